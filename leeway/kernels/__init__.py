@@ -1,0 +1,1 @@
+"""What the fused kernels share: arithmetic, random draws and compiler plumbing."""

@@ -1,0 +1,43 @@
+"""Arithmetic written once and compiled twice, by numba and by Triton.
+
+The functions use operators alone, so they also run as they are on numbers, arrays and tensors.
+Words are 32 bits wide: the masks do nothing in Triton and keep wider integers in range elsewhere.
+"""
+
+from typing import Any
+
+
+def mix(word: Any) -> Any:
+    """A bijection of words in which every input bit flips half the output bits (MurmurHash3's)."""
+    word = ((word ^ (word >> 16)) * 0x85EBCA6B) & 0xFFFFFFFF
+    word = ((word ^ (word >> 13)) * 0xC2B2AE35) & 0xFFFFFFFF
+    return word ^ (word >> 16)
+
+
+def random_word(key0: Any, key1: Any, position: Any) -> Any:
+    return mix(mix((key0 + position) & 0xFFFFFFFF) ^ key1)
+
+
+def draw_key(key0: Any, key1: Any, draw: Any) -> tuple[Any, Any]:
+    """The key of one numbered draw of a stream, such as a round's shuffle or a step's noise."""
+    return random_word(key0, key1, 2 * draw), random_word(key0, key1, 2 * draw + 1)
+
+
+def random_ticks(key0: Any, key1: Any, position: Any) -> Any:
+    """A uniform integer below 2**24, which float32 holds exactly."""
+    return random_word(key0, key1, position) >> 8
+
+
+def scramble(key0: Any, key1: Any, index: Any, blocks: Any, bits: Any) -> Any:
+    """A keyed bijection of range(blocks << bits): eight rounds of a Feistel network."""
+    mask = (1 << bits) - 1
+    block, offset = index >> bits, index & mask
+    for _ in range(4):
+        key0, key1 = mix(key0 ^ 0x9E3779B9), mix(key1 ^ 0x7F4A7C15)
+        offset = (offset ^ mix(block ^ key0)) & mask
+        block = block + (((mix(offset ^ key1) >> 16) * blocks) >> 16)
+        block = block - blocks * (block >= blocks)
+    return (block << bits) | offset
+
+
+SHARED = (mix, random_word, draw_key, random_ticks, scramble)

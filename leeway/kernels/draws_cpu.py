@@ -1,0 +1,49 @@
+"""Random draws on the CPU."""
+
+import numpy as np
+from torch import Tensor
+
+from leeway.kernels.arithmetic import draw_key, random_ticks, scramble
+from leeway.kernels.cpu import kernel, spread
+
+
+def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor) -> None:
+    spread(_uniform, len(out), out, keys, draws)
+
+
+def fill_shuffles(out: Tensor, keys: Tensor, draws: Tensor, blocks: int, bits: int) -> None:
+    spread(_shuffles, len(out), out, keys, draws, blocks, bits)
+
+
+@kernel
+def _uniform(first: int, last: int, out: np.ndarray, keys: np.ndarray, draws: np.ndarray) -> None:
+    for row in range(first, last):
+        key0, key1 = draw_key(keys[row, 0], keys[row, 1], draws[row])
+        for position in range(out.shape[1]):
+            ticks = np.int32(random_ticks(key0, key1, position))
+            out[row, position] = np.float32(ticks) * np.float32(2**-24)
+
+
+@kernel
+def _shuffles(
+    first: int,
+    last: int,
+    out: np.ndarray,
+    keys: np.ndarray,
+    draws: np.ndarray,
+    blocks: int,
+    bits: int,
+) -> None:
+    count = out.shape[1]
+    # Values known to be small let the compiler use 32-bit multiplies.
+    blocks, bits = blocks & 0xFFFF, bits & 0xF
+    images = np.empty(blocks << bits, np.int32)
+    for row in range(first, last):
+        key0, key1 = draw_key(keys[row, 0], keys[row, 1], draws[row])
+        for index in range(len(images)):
+            images[index] = scramble(key0, key1, index & 0xFFFFFFFF, blocks, bits)
+        for index in range(count):
+            image = images[index]
+            while image >= count:
+                image = images[image]
+            out[row, index] = image

@@ -1,0 +1,1 @@
+"""What every experiment uses to present its results."""

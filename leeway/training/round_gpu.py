@@ -1,0 +1,255 @@
+"""A round of training as one Triton kernel: a program holds a run's whole state in registers.
+
+Layers travel as tuples of tiles, (matrix, bias, matrix, bias, ...), with each matrix transposed to
+(input, output) and padded with zeros to powers of two. Padding gets no gradient, so it stays zero.
+"""
+
+from itertools import pairwise
+
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from leeway.kernels.gpu import draw_key, load_key, random_ticks, tanh
+from leeway.training.state import EPSILON, Problem, Runs
+
+_EPSILON = tl.constexpr(EPSILON)
+
+
+def fits(problem: Problem) -> bool:
+    """Whether a run's tiles are small enough to stay on the chip."""
+    tiles = _tiles(problem)
+    return (
+        max(tiles) <= 128
+        and problem.batch_size * sum(tiles) <= 64 * 320
+        and problem.batch_size <= 128
+        and _padded_size(problem) <= 20_000
+    )
+
+
+def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
+    losses = torch.empty_like(runs.dropout)
+    network, size = problem.network, _padded_size(problem)
+    _train[(len(runs),)](
+        *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
+        *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
+        SETTLED=len(problem.schedule) - 1,
+        WIDTHS=network.widths,
+        TILES=_tiles(problem),
+        SIZE=network.size,
+        RELU=network.activation == "relu",
+        MESH=network.mesh,
+        ROWS=len(problem.inputs),
+        STEPS=problem.steps,
+        BATCH=problem.batch_size,
+        BATCH_TILE=triton.next_power_of_2(problem.batch_size),
+        BETAS=problem.protocol.betas,
+        num_warps=1 if size <= 256 else 4 if size <= 4096 else 8,
+        num_stages=1,
+    )
+    return losses
+
+
+def _tiles(problem: Problem) -> tuple[int, ...]:
+    return tuple(triton.next_power_of_2(width) for width in problem.network.widths)
+
+
+def _padded_size(problem: Problem) -> int:
+    return sum(inputs * outputs for inputs, outputs in pairwise(_tiles(problem)))
+
+
+@triton.jit
+def _train(
+    losses: tl.tensor,
+    state: tl.tensor,
+    rounds: tl.tensor,
+    dropouts: tl.tensor,
+    mask_keys: tl.tensor,
+    order: tl.tensor,
+    inputs: tl.tensor,
+    targets: tl.tensor,
+    wiring: tl.tensor,
+    schedule: tl.tensor,
+    SETTLED: tl.constexpr,
+    WIDTHS: tl.constexpr,
+    TILES: tl.constexpr,
+    SIZE: tl.constexpr,
+    RELU: tl.constexpr,
+    MESH: tl.constexpr,
+    ROWS: tl.constexpr,
+    STEPS: tl.constexpr,
+    BATCH: tl.constexpr,
+    BATCH_TILE: tl.constexpr,
+    BETAS: tl.constexpr,
+) -> None:
+    DEPTH: tl.constexpr = len(WIDTHS) - 1
+    run = tl.program_id(0).to(tl.int64)
+    state += run * 3 * SIZE
+    places = _places(WIDTHS, TILES)
+    weights = _load(state, places)
+    means, squares = _load(state + SIZE, places), _load(state + 2 * SIZE, places)
+    dropout, first_step = tl.load(dropouts + run), tl.load(rounds + run) * STEPS
+    key0, key1 = load_key(mask_keys, run)
+
+    lane = tl.arange(0, BATCH_TILE)[:, None]
+    total = tl.zeros((BATCH_TILE, TILES[DEPTH]), tl.float32)
+    for batch in range(STEPS):
+        step, count = first_step + batch, tl.minimum(BATCH, ROWS - batch * BATCH)
+        rows = tl.load(order + run * ROWS + batch * BATCH + lane, lane < count, 0)
+        x = _gather(inputs, rows, WIDTHS[0], TILES[0])
+        key = draw_key(key0, key1, step.to(tl.uint32))
+        values, output = _forward(weights, x, dropout, key, WIDTHS, RELU, BATCH)
+
+        share = 1.0 / (count * WIDTHS[DEPTH])
+        error = output - _gather(targets, rows, WIDTHS[DEPTH], TILES[DEPTH])
+        error = tl.where(lane < count, error, 0.0)
+        total += share * error * error
+        gradients = _backward(weights, values, 2 * share * error, dropout, key, WIDTHS, RELU, BATCH)
+        if MESH:
+            gradients = _wired(gradients, _load(wiring, places))
+        factors = schedule + 2 * tl.minimum(step, SETTLED)
+        weights, means, squares = _adam(weights, means, squares, gradients, factors, BETAS)
+
+    _store(state, places, weights)
+    _store(state + SIZE, places, means)
+    _store(state + 2 * SIZE, places, squares)
+    tl.store(losses + run, tl.sum(total) / STEPS)
+
+
+@triton.jit
+def _places(WIDTHS: tl.constexpr, TILES: tl.constexpr) -> tuple:
+    """Where each entry of each tile lies in a vector of weights; -1 for padding."""
+    places, start = (), 0
+    for layer in tl.static_range(len(WIDTHS) - 1):
+        source = tl.arange(0, TILES[layer])[:, None]
+        unit = tl.arange(0, TILES[layer + 1])[None, :]
+        real = unit < WIDTHS[layer + 1]
+        matrix = start + unit * WIDTHS[layer] + source
+        bias = start + WIDTHS[layer] * WIDTHS[layer + 1] + unit
+        places += (tl.where(real & (source < WIDTHS[layer]), matrix, -1), tl.where(real, bias, -1))
+        start += (WIDTHS[layer] + 1) * WIDTHS[layer + 1]
+    return places
+
+
+@triton.jit
+def _load(vector: tl.tensor, places: tuple) -> tuple:
+    tiles = ()
+    for k in tl.static_range(len(places)):
+        tiles += (tl.load(vector + places[k], places[k] >= 0, 0.0),)
+    return tiles
+
+
+@triton.jit
+def _store(vector: tl.tensor, places: tuple, tiles: tuple) -> None:
+    for k in tl.static_range(len(places)):
+        tl.store(vector + places[k], tiles[k], places[k] >= 0)
+
+
+@triton.jit
+def _gather(table: tl.tensor, rows: tl.tensor, WIDTH: tl.constexpr, TILE: tl.constexpr) -> tl.tensor:
+    column = tl.arange(0, TILE)[None, :]
+    return tl.load(table + rows * WIDTH + column, column < WIDTH, 0.0)
+
+
+@triton.jit
+def _product(a: tl.tensor, b: tl.tensor) -> tl.tensor:
+    if a.shape[0] >= 16 and a.shape[1] >= 16 and b.shape[1] >= 16:
+        product = tl.dot(a, b, input_precision="tf32x3")
+    else:
+        product = tl.sum(a[:, :, None] * b[None, :, :], 1)
+    return product
+
+
+@triton.jit
+def _drop(
+    tile: tl.tensor,
+    dropout: tl.tensor,
+    key: tuple,
+    LAYER: tl.constexpr,
+    WIDTHS: tl.constexpr,
+    BATCH: tl.constexpr,
+) -> tl.tensor:
+    """A (row, unit) tile of hidden layer LAYER, counted from 1, times its dropout factors."""
+    if dropout > 0:
+        unit = tl.arange(0, tile.shape[1])[None, :]
+        for below in tl.static_range(1, LAYER):
+            unit += WIDTHS[below]
+        position = unit * BATCH + tl.arange(0, tile.shape[0])[:, None]
+        ticks = random_ticks(key[0], key[1], position.to(tl.uint32))
+        tile *= tl.where(ticks.to(tl.float32) >= dropout * 2**24, 1 / (1 - dropout), 0.0)
+    return tile
+
+
+@triton.jit
+def _forward(
+    weights: tuple,
+    x: tl.tensor,
+    dropout: tl.tensor,
+    key: tuple,
+    WIDTHS: tl.constexpr,
+    RELU: tl.constexpr,
+    BATCH: tl.constexpr,
+) -> tuple:
+    """What each layer reads, and the output."""
+    LAST: tl.constexpr = len(WIDTHS) - 2
+    values = (x,)
+    for layer in tl.static_range(LAST):
+        total = _product(values[layer], weights[2 * layer]) + weights[2 * layer + 1]
+        value = tl.where(total <= 0, 0.0, total) if RELU else tanh(total)
+        values += (_drop(value, dropout, key, layer + 1, WIDTHS, BATCH),)
+    return values, _product(values[LAST], weights[2 * LAST]) + weights[2 * LAST + 1]
+
+
+@triton.jit
+def _backward(
+    weights: tuple,
+    values: tuple,
+    error: tl.tensor,
+    dropout: tl.tensor,
+    key: tuple,
+    WIDTHS: tl.constexpr,
+    RELU: tl.constexpr,
+    BATCH: tl.constexpr,
+) -> tuple:
+    errors, gradients = (error,), ()
+    for layer in tl.static_range(len(values) - 1, -1, -1):
+        value = values[layer]
+        gradients = (_product(tl.trans(value), errors[0]), tl.sum(errors[0], 0)[None, :]) + gradients
+        if layer > 0:
+            back = _product(errors[0], tl.trans(weights[2 * layer]))
+            if RELU:  # a dropped unit's value is 0, so the mask need not be drawn again
+                back = tl.where(value <= 0, 0.0, back * (1 / (1 - dropout)))
+            else:
+                rate = value * (1 - dropout)
+                back = _drop(back * (1 - rate * rate), dropout, key, layer, WIDTHS, BATCH)
+            errors = (back,) + errors
+    return gradients
+
+
+@triton.jit
+def _wired(gradients: tuple, wiring: tuple) -> tuple:
+    kept = ()
+    for k in tl.static_range(len(gradients)):
+        kept += (gradients[k] * wiring[k],)
+    return kept
+
+
+@triton.jit
+def _adam(
+    weights: tuple,
+    means: tuple,
+    squares: tuple,
+    gradients: tuple,
+    factors: tl.tensor,
+    BETAS: tl.constexpr,
+) -> tuple:
+    rate, correction = tl.load(factors), tl.load(factors + 1)
+    new_weights, new_means, new_squares = (), (), ()
+    for k in tl.static_range(len(weights)):
+        mean = BETAS[0] * means[k] + (1 - BETAS[0]) * gradients[k]
+        square = BETAS[1] * squares[k] + (1 - BETAS[1]) * gradients[k] * gradients[k]
+        new_weights += (weights[k] - rate * mean / (tl.sqrt(square) * correction + _EPSILON),)
+        new_means += (mean,)
+        new_squares += (square,)
+    return new_weights, new_means, new_squares

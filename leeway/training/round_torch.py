@@ -1,0 +1,50 @@
+"""A round of training in plain torch: the definition that the fused kernels must match."""
+
+import torch
+from torch import Tensor
+
+from leeway.streams import uniform
+from leeway.training.state import EPSILON, Problem, Runs
+
+# Library products round differently at different sizes, so every call gets this many runs.
+_GROUP = 16
+
+
+def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
+    """Update `runs.state` by one pass over the (run, row) order. Returns each mean batch loss."""
+    losses = []
+    for rows in torch.arange(len(runs), device=order.device).split(_GROUP):
+        padded = torch.cat([rows, rows[:1].expand(_GROUP - len(rows))])
+        group = runs.select(padded)
+        losses.append(_train_group(problem, group, order[padded])[: len(rows)])
+        runs.state[rows] = group.state[: len(rows)]
+    return torch.cat(losses)
+
+
+def _train_group(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
+    first, second = problem.protocol.betas
+    weights, mean, square = runs.state.unbind(1)
+    total = torch.zeros_like(runs.dropout)
+    drops = bool(runs.dropout.any())
+    for batch, rows in enumerate(order.split(problem.batch_size, 1)):
+        step = runs.rounds * problem.steps + batch
+        dropout = _dropout(problem, runs, step, rows.shape[1]) if drops else ()
+        with torch.enable_grad():
+            tracked = weights.detach().requires_grad_()
+            x, y = problem.inputs[rows], problem.targets[rows]
+            loss = problem.network.loss(tracked, x, y, dropout)
+            gradient = torch.autograd.grad(loss.sum(), tracked)[0] * problem.wiring
+
+        rate, correction = problem.schedule[step.clamp(max=len(problem.schedule) - 1)].split(1, 1)
+        mean.copy_(first * mean + (1 - first) * gradient)
+        square.copy_(second * square + (1 - second) * gradient * gradient)
+        weights.sub_(rate * mean / (square.sqrt() * correction + EPSILON))
+        total += loss.detach()
+    return total / problem.steps
+
+
+def _dropout(problem: Problem, runs: Runs, step: Tensor, rows: int) -> tuple[Tensor, ...]:
+    """For each hidden layer, (run, row, unit) factors: 0, or what keeps the mean unchanged."""
+    hidden, rate = problem.network.hidden, runs.dropout[:, None, None]
+    draws = uniform(runs.mask_keys, step, sum(hidden), problem.batch_size).mT[:, :rows]
+    return ((draws >= rate) / (1 - rate)).split(list(hidden), 2)

@@ -1,0 +1,1 @@
+"""Planning, running and launching the study's jobs."""
