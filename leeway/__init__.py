@@ -1,3 +1,42 @@
-"""Leeway."""
+"""Do neural networks have any leeway? The study's experiments and measures, from Python."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+# Imported on first use, so that planning a run does not wait for torch.
+_HOMES = {
+    "LeewayError": "errors",
+    "align": "training.networks",
+    "decide": "api",
+    "distance": "training.networks",
+    "fit_psychometric": "decision.psychometrics",
+    "load_network": "training.networks",
+    "lyapunov_spectrum": "decision.lyapunov",
+    "mutual_information": "decision.information",
+    "simulate": "api",
+    "train": "api",
+}
+
+if TYPE_CHECKING:
+    from leeway.api import decide as decide
+    from leeway.api import simulate as simulate
+    from leeway.api import train as train
+    from leeway.decision.information import mutual_information as mutual_information
+    from leeway.decision.lyapunov import lyapunov_spectrum as lyapunov_spectrum
+    from leeway.decision.psychometrics import fit_psychometric as fit_psychometric
+    from leeway.errors import LeewayError as LeewayError
+    from leeway.training.networks import align as align
+    from leeway.training.networks import distance as distance
+    from leeway.training.networks import load_network as load_network
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'leeway' has no attribute {name!r}")
+    return getattr(import_module(f"leeway.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

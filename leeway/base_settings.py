@@ -7,11 +7,22 @@ what reruns, so anything that computes a result belongs elsewhere.
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import Annotated, Any, Literal, Self, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+)
 
-MAX_SEEDS = 100_000
+from leeway.user_code import Call
+
+MAX_SEEDS = 10_000
 Model = TypeVar("Model", bound="Settings")
 Items = TypeVar("Items", bound=Sequence[Hashable])
 
@@ -25,14 +36,18 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+    not_inherited: ClassVar[set[str]] = set()
 
     def only(self, part: type[Model]) -> Model:
         """The part of these settings that one stage reads."""
         return part.model_construct(**{name: getattr(self, name) for name in part.model_fields})
 
+    def check(self) -> None:
+        """Raise ValueError for settings that clash once the inherited ones are in place."""
+
     def under(self, parent: "Settings") -> Self:
         """These settings, with whatever they leave unset taken from the level above."""
-        unset = type(self).model_fields.keys() - self.model_fields_set
+        unset = type(self).model_fields.keys() - self.model_fields_set - self.not_inherited
         return self.model_copy(
             update={name: getattr(parent, name) for name in unset & parent.model_fields_set}
         )
@@ -44,7 +59,7 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-def _distinct(values: Items) -> Items:
+def distinct(values: Items) -> Items:
     for value, count in Counter(values).items():
         if count > 1:
             raise ValueError(f"lists {value} more than once; remove the repeat")
@@ -76,7 +91,13 @@ def _named_apart(subjects: list[Any]) -> list[Any]:
     return subjects
 
 
-Distinct = AfterValidator(_distinct)
+def _existing(path: Path) -> Path:
+    if not path.expanduser().is_file():
+        raise ValueError(f"there is no file {path} (paths start from {Path.cwd()})")
+    return path.expanduser()
+
+
+Distinct = AfterValidator(distinct)
 NamedApart = AfterValidator(_named_apart)
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 Real = Annotated[float, BeforeValidator(_not_boolean)]
@@ -84,6 +105,9 @@ Count = Annotated[Whole, Field(ge=1)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Name = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_safe_name)]
+Label = Annotated[str, Field(coerce_numbers_to_str=True, min_length=1)]
+DataFile = Annotated[Path, AfterValidator(_existing)]
+UserFunction = Annotated[Call, PlainValidator(Call.parse), PlainSerializer(str)]
 Seeds = Annotated[
     list[Annotated[Whole, Field(ge=0, lt=2**63)]],
     Field(min_length=1, max_length=MAX_SEEDS),

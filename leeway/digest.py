@@ -6,20 +6,33 @@ import json
 from functools import cache
 from pathlib import Path
 
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel
+
+from leeway.user_code import Call
 
 _ROOT = Path(__file__).parent.parent
 
 
-def as_json(value: object) -> str:
-    return json.dumps(value, sort_keys=True, default=to_jsonable_python)
-
-
 def digest(value: object) -> str:
-    return hashlib.sha256(as_json(value).encode()).hexdigest()[:16]
+    """A digest of settings and plain values, in which a file counts by its content."""
+    text = json.dumps(value, sort_keys=True, default=_by_content)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def file_digest(path: Path) -> str:
+def _by_content(value: object) -> object:
+    match value:
+        case BaseModel():
+            return dict(value)
+        case Path():
+            return _bytes_digest(value, value.stat().st_mtime_ns, value.stat().st_size)
+        case Call():
+            modules, data = value.files_read()
+            return [value.name, [source_digest(path.read_bytes()) for path in modules], data]
+    raise TypeError(f"{type(value).__name__} has no digest")
+
+
+@cache
+def _bytes_digest(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -32,6 +45,12 @@ def source_digest(source: str | bytes) -> str:
         if documentable and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
             del node.body[0]  # type: ignore[attr-defined]
     return digest(ast.unparse(tree))
+
+
+def forget() -> None:
+    """Read the files afresh next time."""
+    for cached in _bytes_digest, code_digest, _read:
+        cached.cache_clear()
 
 
 @cache

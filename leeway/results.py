@@ -1,5 +1,6 @@
 """Labelled datasets: building, joining, reading and writing them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -32,6 +33,10 @@ def provenance(device: str, engine: str) -> dict[str, str]:
     }
 
 
+def settings_of(results: xr.Dataset) -> dict[str, Any]:
+    return json.loads(results.attrs["settings"])
+
+
 def join(shards: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
     """Shards side by side along one dimension. All their other coordinates must agree."""
     return xr.concat(
@@ -45,11 +50,18 @@ def join(shards: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
     )
 
 
+def merge(first: xr.Dataset, *others: xr.Dataset) -> xr.Dataset:
+    """The variables of several datasets, with the attributes of the first."""
+    return xr.merge([first, *others], join="exact", compat="equals", combine_attrs="override")
+
+
 def _list_differences(attrs: Sequence[Mapping[str, Any]], context: object = None) -> dict[str, str]:
     """Shards may come from unlike devices, and a result names them all."""
     keys = dict.fromkeys(key for each in attrs for key in each)
     return {
-        key: "; ".join(sorted({part for each in attrs if key in each for part in each[key].split("; ")}))
+        key: "; ".join(
+            sorted({part for each in attrs if key in each for part in each[key].split("; ")})
+        )
         for key in keys
     }
 

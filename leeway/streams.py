@@ -26,16 +26,20 @@ def stream_keys(seeds: Iterable[int], purpose: str, device: torch.device = CPU) 
     return torch.tensor([struct.unpack_from("<2I", h) for h in hashes], device=device)
 
 
-def uniform(keys: Tensor, draws: Tensor, *shape: int) -> Tensor:
-    """(key, *shape) multiples of 2**-24 in [0, 1), from one numbered draw of each stream."""
+def uniform(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
+    """(key, *shape) multiples of 2**-24 in [0, 1), from one numbered draw of each stream.
+
+    `skip` passes over that many leading rows, so that a large draw can be taken in parts.
+    """
     out = keys.new_empty((len(keys), math.prod(shape)), dtype=torch.float32)
-    _kernels(keys).fill_uniform(out, keys, draws)
+    _kernels(keys).fill_uniform(out, keys, draws, skip * math.prod(shape[1:]))
     return out.view(len(keys), *shape)
 
 
-def normal(keys: Tensor, draws: Tensor, *shape: int) -> Tensor:
+def normal(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
     """As `uniform`, through the inverse of the normal distribution function."""
-    return uniform(keys, draws, *shape).mul_(2).sub_(1 - 2**-24).erfinv_().mul_(math.sqrt(2))
+    centred = uniform(keys, draws, *shape, skip=skip).mul_(2).sub_(1 - 2**-24)
+    return centred.erfinv_().mul_(math.sqrt(2))
 
 
 def shuffles(keys: Tensor, draws: Tensor, count: int) -> Tensor:
@@ -54,18 +58,18 @@ def shuffles(keys: Tensor, draws: Tensor, count: int) -> Tensor:
 class Stream:
     """One seed's numbers for one purpose. Asking twice gives the same numbers."""
 
-    def __init__(self, seed: int, purpose: str, device: torch.device = CPU) -> None:
-        self._key = stream_keys([seed], purpose, device)
+    def __init__(self, seed: int, purpose: str, device: torch.device = CPU, skip: int = 0) -> None:
+        self._key, self._skip = stream_keys([seed], purpose, device), skip
 
     def uniform(self, *shape: int) -> Tensor:
-        return uniform(*self._draws(range(1)), *shape)[0]
+        return uniform(*self._draws(range(1)), *shape, skip=self._skip)[0]
 
     def normal(self, *shape: int) -> Tensor:
         return self.normal_at(range(1), *shape)[0]
 
     def normal_at(self, steps: range, *shape: int) -> Tensor:
         """(step, *shape), with a draw of its own for each step."""
-        return normal(*self._draws(steps), *shape)
+        return normal(*self._draws(steps), *shape, skip=self._skip)
 
     def _draws(self, steps: range) -> tuple[Tensor, Tensor]:
         draws = torch.arange(steps.start, steps.stop, device=self._key.device)

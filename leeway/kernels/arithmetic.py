@@ -1,10 +1,12 @@
 """Arithmetic written once and compiled twice, by numba and by Triton.
 
-The functions use operators alone, so they also run as they are on numbers, arrays and tensors.
+The functions also run as they are, on numbers and arrays.
 Words are 32 bits wide: the masks do nothing in Triton and keep wider integers in range elsewhere.
 """
 
 from typing import Any
+
+from numpy import float32
 
 
 def mix(word: Any) -> Any:
@@ -40,4 +42,16 @@ def scramble(key0: Any, key1: Any, index: Any, blocks: Any, bits: Any) -> Any:
     return (block << bits) | offset
 
 
-SHARED = (mix, random_word, draw_key, random_ticks, scramble)
+def tanh_up_to_nine(x: Any) -> Any:
+    """tanh to float32 accuracy for |x| <= 9, beyond which it is 1. Unlike libm's, it vectorises.
+
+    Lambert's continued fraction gives tanh(x / 2) = p / q, and doubling the angle shrinks the
+    error most where that fraction is weakest.
+    """
+    s = x * x
+    p = (((s + float32(1512)) * s + float32(277200)) * s + float32(8648640)) * x
+    q = ((s * float32(56) + float32(25200)) * s + float32(1995840)) * s + float32(17297280)
+    return (p + p) * q / (p * p + q * q)
+
+
+SHARED = (mix, random_word, draw_key, random_ticks, scramble, tanh_up_to_nine)

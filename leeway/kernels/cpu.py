@@ -61,15 +61,5 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 @inline
 def tanh(x: np.float32) -> np.float32:
-    """tanh to within 3e-7 of its value, in a form that vectorises, as libm's does not.
-
-    Lambert's continued fraction gives tanh(x / 2) = p / q, and doubling the angle squares the
-    error away where that fraction is weakest.
-    """
-    f = np.float32
-    x = f(9) if x > f(9) else x
-    x = f(-9) if x < f(-9) else x
-    s = x * x
-    p = (((s + f(1512)) * s + f(277200)) * s + f(8648640)) * x
-    q = ((s * f(56) + f(25200)) * s + f(1995840)) * s + f(17297280)
-    return f(2) * p * q / (p * p + q * q)
+    x = np.float32(9) if x > np.float32(9) else x
+    return arithmetic.tanh_up_to_nine(np.float32(-9) if x < np.float32(-9) else x)

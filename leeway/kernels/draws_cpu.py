@@ -7,8 +7,8 @@ from leeway.kernels.arithmetic import draw_key, random_ticks, scramble
 from leeway.kernels.cpu import kernel, spread
 
 
-def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor) -> None:
-    spread(_uniform, len(out), out, keys, draws)
+def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
+    spread(_uniform, len(out), out, keys, draws, skip)
 
 
 def fill_shuffles(out: Tensor, keys: Tensor, draws: Tensor, blocks: int, bits: int) -> None:
@@ -16,11 +16,13 @@ def fill_shuffles(out: Tensor, keys: Tensor, draws: Tensor, blocks: int, bits: i
 
 
 @kernel
-def _uniform(first: int, last: int, out: np.ndarray, keys: np.ndarray, draws: np.ndarray) -> None:
+def _uniform(
+    first: int, last: int, out: np.ndarray, keys: np.ndarray, draws: np.ndarray, skip: int
+) -> None:
     for row in range(first, last):
         key0, key1 = draw_key(keys[row, 0], keys[row, 1], draws[row])
         for position in range(out.shape[1]):
-            ticks = np.int32(random_ticks(key0, key1, position))
+            ticks = np.int32(random_ticks(key0, key1, skip + position))
             out[row, position] = np.float32(ticks) * np.float32(2**-24)
 
 

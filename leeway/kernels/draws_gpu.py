@@ -9,8 +9,8 @@ from leeway.kernels.gpu import draw_key, load_key, random_ticks, scramble
 _CHUNK = tl.constexpr(1024)
 
 
-def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor) -> None:
-    _uniform[_grid(out)](out, keys, draws, out.shape[1])
+def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
+    _uniform[_grid(out)](out, keys, draws, out.shape[1], skip)
 
 
 def fill_shuffles(out: Tensor, keys: Tensor, draws: Tensor, blocks: int, bits: int) -> None:
@@ -33,9 +33,11 @@ def _chunk(out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor) 
 
 
 @triton.jit
-def _uniform(out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor) -> None:
+def _uniform(
+    out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor, skip: tl.tensor
+) -> None:
     at, position, key0, key1 = _chunk(out, keys, draws, count)
-    ticks = random_ticks(key0, key1, position.to(tl.uint32))
+    ticks = random_ticks(key0, key1, (skip + position).to(tl.uint32))
     tl.store(at, ticks.to(tl.float32) * 2**-24, position < count)
 
 

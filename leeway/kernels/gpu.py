@@ -6,23 +6,24 @@ from typing import Any
 
 import triton
 import triton.language as tl
-from triton.language.extra import libdevice
 
 from leeway.kernels import arithmetic
 
-# Triton's interpreter, which runs the kernels on a CPU for the tests, has no libdevice.
-_INTERPRETED = tl.constexpr(triton.knobs.runtime.interpret)
+
+@triton.jit
+def _float32(value: tl.constexpr) -> tl.tensor:
+    return tl.full((), value, tl.float32)
 
 
 def _compile_shared() -> list[Callable[..., Any]]:
     """The shared arithmetic as Triton functions, whose calls find each other."""
-    scope: dict[str, Any] = {"tl": tl, "Any": Any, "__name__": arithmetic.__name__}
+    scope = {"__name__": arithmetic.__name__, "tl": tl, "Any": Any, "float32": _float32}
     for function in arithmetic.SHARED:
         scope[function.__name__] = triton.jit(FunctionType(function.__code__, scope))
     return [scope[function.__name__] for function in arithmetic.SHARED]
 
 
-mix, random_word, draw_key, random_ticks, scramble = _compile_shared()
+mix, random_word, draw_key, random_ticks, scramble, tanh_up_to_nine = _compile_shared()
 
 
 @triton.jit
@@ -32,8 +33,4 @@ def load_key(keys: tl.tensor, index: tl.tensor) -> tuple:
 
 @triton.jit
 def tanh(x: tl.tensor) -> tl.tensor:
-    if _INTERPRETED:
-        rate = (2 * tl.sigmoid(2 * x.to(tl.float64)) - 1).to(tl.float32)
-    else:
-        rate = libdevice.tanh(x)
-    return rate
+    return tanh_up_to_nine(tl.clamp(x, -9.0, 9.0, propagate_nan=tl.PropagateNan.ALL))

@@ -57,10 +57,14 @@ def _match_weights(a: Layers, b: Layers, order: Order) -> Order:
     while unsettled.any():
         for layer in range(depth):
             pairs = np.flatnonzero(unsettled[layer])
-            near_a, near_b = ([(m[pairs], v[pairs]) for m, v in net[layer : layer + 2]] for net in (a, b))
+            near_a, near_b = (
+                [(m[pairs], v[pairs]) for m, v in net[layer : layer + 2]] for net in (a, b)
+            )
             below = order[layer - 1][pairs] if layer > 0 else None
             above = order[layer + 1][pairs] if layer + 1 < depth else None
-            score = _incoming(near_a, near_b, 0, below) + near_a[1][0].mT @ _rows(near_b[1][0], above)
+            score = _incoming(near_a, near_b, 0, below) + near_a[1][0].mT @ _rows(
+                near_b[1][0], above
+            )
 
             best = _assign(score)
             # The margin keeps rounding from passing off ties as gains, for ever.

@@ -8,91 +8,71 @@ from torch import Tensor
 from leeway.base_settings import Hardware
 from leeway.devices import computing_on
 from leeway.results import provenance, quantity
-from leeway.streams import stream_keys
 from leeway.training.model import Perceptron
-from leeway.training.settings import Architecture, Protocol, Source
-from leeway.training.state import Problem, Runs
-from leeway.training.targets import make_data
+from leeway.training.settings import Architecture, Protocol
+from leeway.training.state import Problem, share_of
 from leeway.training.trainer import Trainer
 
-_TENTHS = np.arange(11)
+_PROGRESS = np.arange(11) / 10
 
 
 def train_block(
+    data: xr.Dataset,
     *,
-    source: Source,
     architecture: Architecture,
     protocol: Protocol,
     seeds: list[int],
     hardware: Hardware,
 ) -> xr.Dataset:
-    data = make_data(source)
-    network = Perceptron.for_data(data, architecture)
     doublings = 2 ** np.arange(protocol.max_rounds.bit_length())
     with computing_on(hardware) as backend:
-        training, held_out = data.on(backend.device)
-        trainer = Trainer(Problem(network, protocol, *training), backend.engine)
-        start = _first_runs(network, architecture, protocol, seeds, backend.device)
-        rule, history = trainer.converge(start)
+        problem = Problem.of(data, architecture, protocol, backend.device)
+        trainer = Trainer(problem, backend.engine)
+        rule, history = trainer.converge(problem.first_runs(seeds))
 
-        def checkpoints(rounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            """Weights and both losses at (run, checkpoint) rounds, NaN past a run's end."""
-            reached = rounds <= rule.rounds[:, None]
-            columns = [trainer.recall(history, at).weights.clone() for at in (rounds * reached).T]
-            weights = torch.stack(columns, 1)
-            weights[torch.from_numpy(~reached)] = torch.nan
-            loss = _losses(network, weights, reached, *training)
-            test_loss = _losses(network, weights, reached, *held_out) if data.holds_out else loss
-            return weights.cpu().numpy(), loss, test_loss
-
-        tenths = (_TENTHS * rule.rounds[:, None] + 5) // 10
-        weights, loss, test_loss = checkpoints(tenths)
-        early = checkpoints(np.tile(doublings, (len(start), 1)))
+        ends = rule.rounds[:, None]
+        tenths = share_of(ends, _PROGRESS)
+        rounds = np.hstack([tenths, np.where(doublings <= ends, doublings, -1)])
+        weights = torch.cat([trainer.follow(history.latest(at), at[:, None]) for at in rounds.T], 1)
+        loss = test_loss = _losses(
+            problem.network, weights, rounds >= 0, problem.inputs, problem.targets
+        )
+        if data.attrs["holds_out"]:
+            held_out = (
+                torch.tensor(data[name].values, device=backend.device)
+                for name in ("test_inputs", "test_outputs")
+            )
+            test_loss = _losses(problem.network, weights, rounds >= 0, *held_out)
 
     def per_run(dims: str, values: np.ndarray, long_name: str) -> xr.Variable:
         values = values.reshape(len(protocol.dropout), len(seeds), *values.shape[1:])
         return quantity(f"dropout seed {dims}", values, long_name)
 
-    round_loss = rule.losses
+    variables = {
+        "rounds": per_run("", rule.rounds, "rounds of training"),
+        "converged": per_run("", rule.converged, "stopped for want of progress"),
+        "round_loss": per_run("round", rule.losses, "mean batch loss"),
+        "checkpoint_round": per_run("progress", tenths, "round of the checkpoint"),
+    }
+    for name, dims, values, long_name in [
+        ("weights", "weight", weights.cpu().numpy(), "weights and biases"),
+        ("loss", "", loss, "training loss"),
+        ("test_loss", "", test_loss, "held-out loss"),
+    ]:
+        late, early = np.split(values, [len(_PROGRESS)], axis=1)
+        variables[name] = per_run(f"progress {dims}", late, long_name)
+        variables[f"early_{name}"] = per_run(f"early_round {dims}", early, long_name)
     return xr.Dataset(
-        {
-            "rounds": per_run("", rule.rounds, "rounds of training"),
-            "converged": per_run("", rule.converged, "stopped for want of progress"),
-            "round_loss": per_run("round", round_loss, "mean batch loss"),
-            "checkpoint_round": per_run("progress", tenths, "round of the checkpoint"),
-            "weights": per_run("progress weight", weights, "weights and biases"),
-            "loss": per_run("progress", loss, "training loss"),
-            "test_loss": per_run("progress", test_loss, "held-out loss"),
-            "early_weights": per_run("early_round weight", early[0], "weights and biases"),
-            "early_loss": per_run("early_round", early[1], "training loss"),
-            "early_test_loss": per_run("early_round", early[2], "held-out loss"),
-        },
+        variables,
         {
             "dropout": quantity("dropout", protocol.dropout, "dropout"),
             "seed": quantity("seed", seeds, "seed"),
-            "progress": quantity("progress", _TENTHS / 10, "share of the run's own training"),
-            "round": quantity("round", np.arange(round_loss.shape[1]) + 1, "round"),
+            "progress": quantity("progress", _PROGRESS, "share of training"),
+            "round": quantity("round", np.arange(rule.rounds.max()) + 1, "round"),
             "early_round": quantity("early_round", doublings, "round"),
         },
-        provenance(backend.device_name, trainer.engine) | {"network": network.to_json()},
+        provenance(backend.device_name, trainer.engine) | {"network": problem.network.to_json()},
     )
-
-
-def _first_runs(
-    network: Perceptron,
-    architecture: Architecture,
-    protocol: Protocol,
-    seeds: list[int],
-    device: torch.device,
-) -> Runs:
-    """Every seed at every dropout, which leaves a seed's weights and shuffles as they are."""
-    init, order, masks = (
-        stream_keys(seeds * len(protocol.dropout), purpose, device)
-        for purpose in ("init", "order", "masks")
-    )
-    weights = network.initial_weights(init, he=architecture.initial_weights == "he")
-    dropout = weights.new_tensor(protocol.dropout).repeat_interleave(len(seeds))
-    return Runs.start(weights, dropout, order, masks)
 
 
 def _losses(
@@ -100,11 +80,10 @@ def _losses(
 ) -> np.ndarray:
     """The loss of each wanted checkpoint. One at a time, so that rounding ignores the block."""
     rows = network.rows_at_once(inputs.device)
-    parts = [(x, y, len(x) / len(inputs)) for x, y in zip(inputs.split(rows), targets.split(rows), strict=True)]
-    totals = [
-        sum(network.loss(one, x, y) * share for x, y, share in parts)
-        for one in map(Tensor.clone, weights[torch.from_numpy(wanted)])
-    ]
+    parts = list(zip(inputs.split(rows), targets.split(rows), strict=True))
+    shares = np.array([len(x) for x, _ in parts]) / len(inputs)
+    checkpoints = (weights[run, column].clone() for run, column in np.argwhere(wanted).tolist())
+    means = torch.stack([network.loss(one, x, y) for one in checkpoints for x, y in parts])
     losses = np.full(wanted.shape, np.nan, np.float32)
-    losses[wanted] = torch.stack(totals).cpu().numpy()  # type: ignore[arg-type]
+    losses[wanted] = (means.cpu().numpy().reshape(-1, len(parts)) * shares).sum(1)
     return losses

@@ -1,14 +1,17 @@
-"""One dataset a target, from its blocks and their comparison."""
+"""One dataset a target, from its blocks and all that was measured on them."""
 
 import numpy as np
 import xarray as xr
 
-from leeway.results import join, quantity
+from leeway.results import join, merge, quantity
 
 _STUCK_ABOVE_MEDIAN = 2
 
 
-def combine(comparison: xr.Dataset, *blocks: xr.Dataset) -> xr.Dataset:
+def combine(data: xr.Dataset, *shards: xr.Dataset) -> xr.Dataset:
+    blocks = [shard for shard in shards if "rounds" in shard]
+    twins = [shard for shard in shards if "twin_distance" in shard]
+    measured = [shard for shard in shards if "distance" in shard or "fit" in shard]
     longest = max((block["round"] for block in blocks), key=len)
     runs = join([block.reindex(round=longest) for block in blocks], "seed")
 
@@ -18,4 +21,6 @@ def combine(comparison: xr.Dataset, *blocks: xr.Dataset) -> xr.Dataset:
     stuck = ~blew_up & (final > _STUCK_ABOVE_MEDIAN * median)
     runs["blew_up"] = quantity("dropout seed", blew_up, "the loss stopped being finite")
     runs["stuck"] = quantity("dropout seed", stuck, "final loss above twice the median")
-    return runs.merge(comparison, join="exact", compat="equals", combine_attrs="override")
+    runs.attrs["form"] = data.attrs["form"]
+    scaling = data.drop_dims(["row", "test_row"])
+    return merge(runs, scaling, *measured, *([join(twins, "seed")] if twins else []))

@@ -1,6 +1,4 @@
-"""The comparison job: what all the seeds of one target do, and how far apart they are."""
-
-from collections.abc import Sequence
+"""The comparison jobs: how far seeds are from each other, and twins from their main runs."""
 
 import numpy as np
 import torch
@@ -8,35 +6,51 @@ import xarray as xr
 
 from leeway.progress import progress
 from leeway.results import join, quantity
-from leeway.training.behaviour import describe
-from leeway.training.distances import METRICS, Pairs
+from leeway.training.distances import COSTLY, METRICS, Pairs, user_metric
 from leeway.training.model import Perceptron
-from leeway.training.settings import Comparison, Source
-from leeway.training.targets import make_data
+from leeway.training.settings import Comparison, Metric
 
 
-def compare(*blocks: xr.Dataset, source: Source, comparison: Comparison) -> xr.Dataset:
-    network, data = Perceptron.from_json(blocks[0].attrs["network"]), make_data(source)
+def compare_seeds(data: xr.Dataset, *blocks: xr.Dataset, comparison: Comparison) -> xr.Dataset:
     weights = join([block[["weights"]] for block in blocks], "seed")["weights"]
     members = pairs_of(weights.sizes["seed"], comparison.partners)
-    inputs = torch.from_numpy(data.test_inputs)
+    whole, by_layer = _measure(data, blocks[0], weights.values, members, comparison.metrics)
+    seeds = weights["seed"].values[members]
+    return xr.Dataset(
+        {
+            "distance": quantity("dropout metric pair progress", whole, "distance"),
+            "layer_distance": quantity("dropout metric pair progress layer", by_layer, "distance"),
+        },
+        {
+            "metric": _names(comparison.metrics),
+            "layer": quantity("layer", np.arange(by_layer.shape[-1]) + 1, "layer"),
+            "first_seed": quantity("pair", seeds[:, 0], "first seed of the pair"),
+            "second_seed": quantity("pair", seeds[:, 1], "second seed of the pair"),
+        },
+    )
 
-    dropouts, _, checkpoints, _ = weights.shape
-    layers = len(network.widths) - 1
-    whole = np.full((dropouts, len(comparison.metrics), len(members), checkpoints), np.nan)
-    by_layer = np.full((*whole.shape, layers), np.nan, np.float32)
-    with progress("comparing", dropouts * checkpoints, "checkpoint") as bar:
-        for dropout, checkpoint in np.ndindex(dropouts, checkpoints):
-            vectors = weights.values[dropout, :, checkpoint]
-            defined = np.isfinite(vectors).all(1)[members].all(1)
-            pairs = Pairs(network, vectors, members[defined], inputs)
-            for index, metric in enumerate(comparison.metrics if defined.any() else []):
-                at = dropout, index, defined, checkpoint
-                whole[at], by_layer[at] = METRICS[metric](pairs)
-            bar.update()
 
-    distances = _labelled(whole, by_layer, comparison.metrics, weights["seed"].values[members])
-    return distances.merge(describe(network, weights.values[:, :, -1], source, data), compat="equals")
+def compare_twins(
+    data: xr.Dataset, block: xr.Dataset, twins: xr.Dataset, *, metrics: list[Metric]
+) -> xr.Dataset:
+    main, count = block["weights"].values, block.sizes["seed"]
+    members = np.column_stack([np.arange(count), count + np.arange(count)])
+    distances = [
+        _measure(data, block, np.concatenate([main, twin], 1), members, metrics)[0]
+        for twin in twins["weights"].values
+    ]
+    early = block["early_weights"].values.astype(np.float64)
+    gaps = [np.linalg.norm(twin - early, axis=-1) for twin in twins["early_weights"].values]
+    name = "distance from the main run"
+    return xr.Dataset(
+        {
+            "twin_distance": quantity(
+                "dropout twin metric seed progress", np.stack(distances, 1), name
+            ),
+            "twin_gap": quantity("dropout twin seed early_round", np.stack(gaps, 1), f"raw {name}"),
+        },
+        {"twin": twins["twin"], "seed": block["seed"], "metric": _names(metrics)},
+    )
 
 
 def pairs_of(count: int, partners: int) -> np.ndarray:
@@ -48,18 +62,35 @@ def pairs_of(count: int, partners: int) -> np.ndarray:
     return np.sort(np.column_stack([first, second]), 1)
 
 
-def _labelled(
-    whole: np.ndarray, by_layer: np.ndarray, metrics: Sequence[str], seeds: np.ndarray
-) -> xr.Dataset:
-    return xr.Dataset(
-        {
-            "distance": quantity("dropout metric pair progress", whole, "distance"),
-            "layer_distance": quantity("dropout metric pair progress layer", by_layer, "distance"),
-        },
-        {
-            "metric": quantity("metric", np.array(metrics, str), "metric"),
-            "layer": quantity("layer", np.arange(by_layer.shape[-1]) + 1, "layer"),
-            "first_seed": quantity("pair", seeds[:, 0], "first seed of the pair"),
-            "second_seed": quantity("pair", seeds[:, 1], "second seed of the pair"),
-        },
-    )
+def _measure(
+    data: xr.Dataset,
+    block: xr.Dataset,
+    weights: np.ndarray,
+    members: np.ndarray,
+    metrics: list[Metric],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distances between (dropout, member, progress, weight) networks, whole and by layer."""
+    network = Perceptron.from_json(block.attrs["network"])
+    rows = torch.tensor(data["test_inputs"].values), torch.tensor(data["test_outputs"].values)
+    functions = [METRICS[m] if isinstance(m, str) else user_metric(m) for m in metrics]
+    dropouts, _, checkpoints, _ = weights.shape
+    whole = np.full((dropouts, len(metrics), len(members), checkpoints), np.nan)
+    by_layer = np.full((*whole.shape, len(network.widths) - 1), np.nan, np.float32)
+    with progress("comparing", dropouts * checkpoints, "checkpoint") as bar:
+        for dropout, checkpoint in np.ndindex(dropouts, checkpoints):
+            finite = np.isfinite(weights[dropout, :, checkpoint]).all(1)
+            defined = finite[members].all(1)
+            vectors = np.where(finite[:, None], weights[dropout, :, checkpoint], 0)
+            pairs = Pairs(network, vectors, members[defined], *rows)
+            key_moment = checkpoint in (0, checkpoints // 2, checkpoints - 1)
+            for index, function in enumerate(functions):
+                if defined.any() and (key_moment or function not in COSTLY):
+                    at = dropout, index, defined, checkpoint
+                    whole[at], by_layer[at] = function(pairs)
+            bar.update()
+    return whole, by_layer
+
+
+def _names(metrics: list[Metric]) -> xr.Variable:
+    names = [metric if isinstance(metric, str) else metric.name for metric in metrics]
+    return quantity("metric", np.array(names, str), "metric")

@@ -1,7 +1,8 @@
 """Distances between pairs of networks of one shape."""
 
+import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,10 @@ from torch import Tensor
 from leeway.kernels.cpu import kernel, spread
 from leeway.training import alignment
 from leeway.training.alignment import Layers, Order
-from leeway.training.model import Perceptron
+from leeway.training.model import Perceptron, sample_rows
+from leeway.training.modules import as_module
+from leeway.training.rescaling import balanced
+from leeway.user_code import Call
 
 Distance = tuple[np.ndarray, np.ndarray]  # (pair,) whole and (pair, layer) by layer
 
@@ -25,6 +29,7 @@ class Pairs:
     weights: np.ndarray  # (member, weight), all finite
     members: np.ndarray  # (pair, 2)
     inputs: Tensor  # held-out rows, for metrics on behaviour
+    targets: Tensor
 
     def chunks(self) -> Iterator[tuple[slice, Layers, Layers]]:
         """Both networks of a few pairs at a time, so that the work stays in the cache."""
@@ -68,6 +73,20 @@ def aligned(pairs: Pairs) -> Distance:
     return _after_reordering(pairs, pairs.best_order)
 
 
+def relative(pairs: Pairs) -> Distance:
+    """`aligned` without the freedom to rescale units, over the pair's mean norm."""
+    if pairs.network.scale_free:
+        pairs = replace(pairs, weights=balanced(pairs.network, pairs.weights))
+    layers = pairs.network.layers(pairs.weights.astype(np.float64))
+    squares = np.stack([np.square(m).sum((1, 2)) + np.square(b).sum(1) for m, b in layers], 1)
+    tiny = np.finfo(float).tiny  # two networks of zeros are 0 apart
+    whole, by_layer = (
+        gaps / np.maximum(norms[pairs.members].mean(1), tiny)
+        for gaps, norms in zip(aligned(pairs), _euclidean([squares]), strict=True)
+    )
+    return whole, by_layer
+
+
 def function(pairs: Pairs) -> Distance:
     """Root mean square differences: of the outputs, and in hidden layers of aligned units."""
     network, count = pairs.network, len(pairs.members)
@@ -83,13 +102,80 @@ def function(pairs: Pairs) -> Distance:
     return by_layer[:, -1], by_layer
 
 
+def cka(pairs: Pairs) -> Distance:
+    """One minus linear CKA, averaged over hidden layers. NaN with fewer than three rows.
+
+    A layer that never varies is 0 from another such, and 1 from any other.
+    """
+    inputs = pairs.inputs[sample_rows(len(pairs.inputs))]
+    by_layer = np.full((len(pairs.members), len(pairs.network.widths) - 1), np.nan)
+    if len(inputs) >= 3:
+        members = [pairs.network.activity(torch.tensor(w), inputs) for w in pairs.weights]
+        for gaps, layer in zip(by_layer.T, zip(*members, strict=True), strict=True):
+            # Taking off a row first makes a constant unit exactly 0.
+            centred = [(values.double() - values[:1]).mT.contiguous() for values in layer]
+            centred = [values - values.mean(1, keepdim=True) for values in centred]
+            own = np.array([_overlap(values, values) for values in centred])[pairs.members]
+            shared = np.array([_overlap(centred[a], centred[b]) for a, b in pairs.members])
+            similar = (own == 0).all(1).astype(float)
+            np.divide(shared, np.sqrt(own.prod(1)), out=similar, where=(own > 0).all(1))
+            gaps[:] = (1 - similar).clip(min=0)
+    return by_layer[:, :-1].mean(1), by_layer
+
+
+def barrier(pairs: Pairs) -> Distance:
+    """The most that the loss rises above the line between its ends, from a to the aligned b."""
+    rows = sample_rows(len(pairs.inputs))
+    inputs, targets = pairs.inputs[rows], pairs.targets[rows]
+    along, rises = np.linspace(0, 1, 9)[:, None], []
+    for part, a, b in pairs.chunks():
+        b = alignment.reordered(b, [units[part] for units in pairs.best_order])
+        starts, ends = (
+            np.hstack([v.reshape(len(v), -1) for layer in net for v in layer]) for net in (a, b)
+        )
+        for start, end in zip(starts, ends, strict=True):
+            path = torch.from_numpy(start + along * (end - start)).to(inputs.dtype)
+            loss = pairs.network.loss(path, inputs, targets).double().numpy()
+            rise = loss - (loss[0] + along[:, 0] * (loss[-1] - loss[0]))
+            rises.append(rise[:-1].max())
+    return _whole_only(pairs, rises)
+
+
+def user_metric(call: Call) -> Callable[[Pairs], Distance]:
+    """The user's fn(a, b) of two modules. It also gets the held-out `inputs` if it names them."""
+    measure = call.load()
+    wants_inputs = "inputs" in inspect.signature(measure).parameters
+
+    @torch.no_grad()
+    def metric(pairs: Pairs) -> Distance:
+        modules = [as_module(pairs.network, weights) for weights in pairs.weights]
+        extra = {"inputs": pairs.inputs} if wants_inputs else {}
+        return _whole_only(
+            pairs, [float(measure(modules[a], modules[b], **extra)) for a, b in pairs.members]
+        )
+
+    return metric
+
+
 METRICS: dict[str, Callable[[Pairs], Distance]] = {
     "raw": raw,
     "sorted": sorted_weights,
     "hungarian": hungarian,
     "aligned": aligned,
+    "relative": relative,
     "function": function,
+    "cka": cka,
+    "barrier": barrier,
 }
+COSTLY = {cka, barrier}
+
+
+def _overlap(a: Tensor, b: Tensor) -> float:
+    return (a @ b.T).square().sum().item()
+
+
+def _whole_only(pairs: Pairs, values: list[float]) -> Distance:
+    return np.array(values), np.full((len(values), len(pairs.network.widths) - 1), np.nan)
 
 
 def _after_reordering(pairs: Pairs, order: Order) -> Distance:

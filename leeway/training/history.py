@@ -35,7 +35,7 @@ class History:
 
     def latest(self, rounds: np.ndarray) -> Runs:
         """Each run as last kept at or before its given round."""
-        kept_at = rounds - rounds % self._spacing
+        kept_at = rounds.clip(min=0) // self._spacing * self._spacing
         state = torch.empty_like(self._start.state)
         for now in np.unique(kept_at):
             wanted, (runs, states) = np.flatnonzero(kept_at == now), self._kept[now]

@@ -10,11 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leeway.streams import normal
-from leeway.training.settings import Activation, Architecture
-from leeway.training.targets import Data
+from leeway.streams import CPU, normal
+from leeway.training.settings import Activation
 
 Array = TypeVar("Array", Tensor, np.ndarray)
+
+
+def sample_rows(count: int, most: int = 1024) -> np.ndarray:
+    """Evenly spaced rows, for measures that would cost too much on all."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,7 @@ class Perceptron:
     widths: tuple[int, ...]
     activation: Activation = "relu"
     mesh: bool = False
-
-    @classmethod
-    def for_data(cls, data: Data, architecture: Architecture) -> Self:
-        widths = (data.inputs.shape[1], *architecture.hidden, data.outputs.shape[1])
-        return cls(widths, architecture.activation, architecture.mesh)
+    classifies: bool = False
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -68,27 +68,64 @@ class Perceptron:
             layers.append((matrix, weights[..., middle:start]))
         return layers
 
+    @property
+    def scale_free(self) -> bool:
+        """Whether scaling a unit's inputs up and its outputs down changes nothing."""
+        return self.activation == "relu"
+
+    def activate(self, depth: int, total: Tensor) -> Tensor:
+        """A layer's (..., unit, row) values, from their summed inputs."""
+        if depth == len(self.hidden):
+            return total.softmax(-2) if self.classifies else total
+        return total.relu() if self.activation == "relu" else total.tanh()
+
     def activity(
         self, weights: Tensor, inputs: Tensor, dropout: Sequence[Tensor] = ()
     ) -> list[Tensor]:
         """Each layer's (..., row, unit) values. `dropout` multiplies those of the hidden layers."""
-        activate = torch.relu if self.activation == "relu" else torch.tanh
-        # Rows run along memory, which vectorises even a layer of five units.
-        values = [inputs.mT]
-        for depth, (matrix, bias) in enumerate(self.layers(weights)):
-            total = matrix @ values[-1] + bias[..., None]
-            if depth < len(self.hidden):
-                total = activate(total) * dropout[depth].mT if dropout else activate(total)
-            values.append(total)
-        return [layer.mT for layer in values[1:]]
+        return self._forward(weights, inputs, dropout)[0]
 
     def outputs(self, weights: Tensor, inputs: Tensor, dropout: Sequence[Tensor] = ()) -> Tensor:
+        """Values, or the probabilities of classes."""
         return self.activity(weights, inputs, dropout)[-1]
 
     def loss(
         self, weights: Tensor, inputs: Tensor, targets: Tensor, dropout: Sequence[Tensor] = ()
     ) -> Tensor:
-        return (self.outputs(weights, inputs, dropout) - targets).square().mean((-2, -1))
+        """Mean squared error, or cross-entropy against one-hot classes."""
+        values, logits = self._forward(weights, inputs, dropout)
+        if self.classifies:
+            return -(targets * logits.log_softmax(-1)).sum(-1).mean(-1)
+        return (values[-1] - targets).square().mean((-2, -1))
+
+    def _forward(
+        self, weights: Tensor, inputs: Tensor, dropout: Sequence[Tensor]
+    ) -> tuple[list[Tensor], Tensor]:
+        # Rows run along memory, which vectorises even a layer of five units.
+        values = [inputs.mT]
+        for depth, (matrix, bias) in enumerate(self.layers(weights)):
+            total = matrix @ values[-1] + bias[..., None]
+            value = self.activate(depth, total)
+            values.append(value * dropout[depth].mT if depth < len(dropout) else value)
+        return [layer.mT for layer in values[1:]], total.mT
+
+    def answers(
+        self, weights: np.ndarray, inputs: np.ndarray, keep: int | None = None
+    ) -> np.ndarray:
+        """(..., row, output) for (..., weight), of the first `keep` outputs.
+
+        Networks go one at a time, so that rounding never depends on the others.
+        """
+        parts = torch.tensor(inputs).split(self.rows_at_once(CPU))
+        answers = np.empty((*weights.shape[:-1], len(inputs), keep or self.widths[-1]), np.float32)
+        for member in np.ndindex(weights.shape[:-1]):
+            vector = torch.tensor(weights[member])
+            answers[member] = torch.cat([self.outputs(vector, x)[:, :keep] for x in parts]).numpy()
+        return answers
+
+    def dropout_factors(self, draws: Tensor, rate: Tensor | float) -> tuple[Tensor, ...]:
+        """From (..., row, hidden unit) uniform draws: 0, or what keeps the mean unchanged."""
+        return ((draws >= rate) / (1 - rate)).split(list(self.hidden), -1)
 
     def wiring(self) -> Tensor:
         """1 for each weight that exists, and 0 for those that a mesh leaves out."""

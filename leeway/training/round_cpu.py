@@ -10,7 +10,13 @@ from torch import Tensor
 
 from leeway.kernels.arithmetic import draw_key, random_ticks
 from leeway.kernels.cpu import inline, kernel, spread, tanh
-from leeway.kernels.products import add_row_products, add_row_sums, aligned_zeros, multiply, squared_length
+from leeway.kernels.products import (
+    add_row_products,
+    add_row_sums,
+    aligned_zeros,
+    multiply,
+    squared_length,
+)
 from leeway.kernels.vectors import LANES
 from leeway.training.state import EPSILON, Problem, Runs
 
@@ -25,7 +31,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         len(runs),
         *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
         *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
-        *(np.array(network.widths), network.activation == "relu"),
+        *(np.array(network.widths), network.activation == "relu", network.classifies),
         *(problem.batch_size, problem.protocol.betas),
     )
     return losses
@@ -47,12 +53,14 @@ def _train(
     schedule: np.ndarray,
     widths: np.ndarray,
     relu: bool,
+    classifies: bool,
     batch_size: int,
     betas: tuple[float, float],
 ) -> None:
     units = widths.sum() + 3  # add_row_products reads three rows past the end
     scratch = aligned_zeros(3, units, LANES)
     values, slopes, errors = scratch[0], scratch[1], scratch[2]
+    output = units - 3 - widths[-1]
     gradient = np.zeros(state.shape[2], f32)
     steps = -(-len(inputs) // batch_size)
     for run in range(first, last):
@@ -61,13 +69,13 @@ def _train(
             rows = order[run, batch * batch_size : (batch + 1) * batch_size]
             step = rounds[run] * steps + batch
             key = draw_key(mask_keys[run, 0], mask_keys[run, 1], step)
-            share = 1 / (len(rows) * widths[-1])
             for at in range(0, len(rows), LANES):
                 part = rows[at : at + LANES]
                 _gather(values, inputs, part)
                 _forward(values, slopes, weights, widths, relu, dropout[run], key, at, batch_size)
-                output = units - 3 - widths[-1]
-                total += share * _compare(errors[output:], values[output:], targets, part, share)
+                _gather(errors[output:], targets, part)
+                ends = errors[output:-3], values[output:-3], len(part), len(rows)
+                total += _cross_entropy(*ends) if classifies else _squared_error(*ends)
                 _backward(gradient, errors, values, slopes, weights, widths, output)
             _adam(state[run], gradient, wiring, schedule[min(step, len(schedule) - 1)], betas)
         losses[run] = total / steps
@@ -138,19 +146,36 @@ def _drop(
 
 
 @inline
-def _compare(
-    errors: np.ndarray, outputs: np.ndarray, targets: np.ndarray, rows: np.ndarray, share: float
-) -> np.float32:
-    """Fill in the loss's gradient at the outputs, 0 in unused lanes. Returns the squared error."""
-    _gather(errors, targets, rows)
-    total = f32(0)
-    for unit in range(targets.shape[1]):
+def _squared_error(targets: np.ndarray, outputs: np.ndarray, lanes: int, rows: int) -> float:
+    """These lanes' part of the batch's loss. Its gradient replaces the targets."""
+    total, share = f32(0), 1 / (rows * len(outputs))
+    for unit in range(len(outputs)):
         for lane in range(LANES):
-            errors[unit, lane] = outputs[unit, lane] - errors[unit, lane] if lane < len(rows) else 0
-        total += squared_length(errors, unit)
+            error = outputs[unit, lane] - targets[unit, lane]
+            targets[unit, lane] = error if lane < lanes else f32(0)
+        total += squared_length(targets, unit)
         for lane in range(LANES):
-            errors[unit, lane] *= f32(2 * share)
-    return total
+            targets[unit, lane] *= f32(2 * share)
+    return total * share
+
+
+@inline
+def _cross_entropy(targets: np.ndarray, logits: np.ndarray, lanes: int, rows: int) -> float:
+    """As _squared_error, for one-hot classes."""
+    total = 0.0
+    for lane in range(lanes):
+        top, mass = logits[0, lane], f32(0)
+        for unit in range(len(logits)):
+            top = max(top, logits[unit, lane])
+        for unit in range(len(logits)):
+            total -= targets[unit, lane] * (logits[unit, lane] - top)
+            logits[unit, lane] = np.exp(logits[unit, lane] - top)
+            mass += logits[unit, lane]
+        total += np.log(mass)
+        for unit in range(len(logits)):
+            targets[unit, lane] = (logits[unit, lane] / mass - targets[unit, lane]) / f32(rows)
+    targets[:, lanes:] = 0
+    return total / rows
 
 
 @inline
@@ -169,7 +194,9 @@ def _backward(
         inputs, outputs = widths[layer], widths[layer + 1]
         below, biases = here - inputs, end - outputs
         at = biases - outputs * inputs
-        add_row_products(gradient[at:biases].reshape(outputs, inputs), errors[here:], values[below:])
+        add_row_products(
+            gradient[at:biases].reshape(outputs, inputs), errors[here:], values[below:]
+        )
         add_row_sums(gradient[biases:end], errors[here:])
         if layer > 0:
             multiply(errors[below:], weights[at:biases].reshape(outputs, inputs).T, errors[here:])

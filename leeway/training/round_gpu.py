@@ -40,6 +40,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         SIZE=network.size,
         RELU=network.activation == "relu",
         MESH=network.mesh,
+        CLASSIFIES=network.classifies,
         ROWS=len(problem.inputs),
         STEPS=problem.steps,
         BATCH=problem.batch_size,
@@ -77,6 +78,7 @@ def _train(
     SIZE: tl.constexpr,
     RELU: tl.constexpr,
     MESH: tl.constexpr,
+    CLASSIFIES: tl.constexpr,
     ROWS: tl.constexpr,
     STEPS: tl.constexpr,
     BATCH: tl.constexpr,
@@ -101,11 +103,12 @@ def _train(
         key = draw_key(key0, key1, step.to(tl.uint32))
         values, output = _forward(weights, x, dropout, key, WIDTHS, RELU, BATCH)
 
-        share = 1.0 / (count * WIDTHS[DEPTH])
-        error = output - _gather(targets, rows, WIDTHS[DEPTH], TILES[DEPTH])
-        error = tl.where(lane < count, error, 0.0)
-        total += share * error * error
-        gradients = _backward(weights, values, 2 * share * error, dropout, key, WIDTHS, RELU, BATCH)
+        y = _gather(targets, rows, WIDTHS[DEPTH], TILES[DEPTH])
+        loss, error = _loss(output, y, WIDTHS[DEPTH], CLASSIFIES)
+        share = 1.0 / count
+        total += tl.where(lane < count, share * loss, 0.0)
+        error = tl.where(lane < count, share * error, 0.0)
+        gradients = _backward(weights, values, error, dropout, key, WIDTHS, RELU, BATCH)
         if MESH:
             gradients = _wired(gradients, _load(wiring, places))
         factors = schedule + 2 * tl.minimum(step, SETTLED)
@@ -147,7 +150,9 @@ def _store(vector: tl.tensor, places: tuple, tiles: tuple) -> None:
 
 
 @triton.jit
-def _gather(table: tl.tensor, rows: tl.tensor, WIDTH: tl.constexpr, TILE: tl.constexpr) -> tl.tensor:
+def _gather(
+    table: tl.tensor, rows: tl.tensor, WIDTH: tl.constexpr, TILE: tl.constexpr
+) -> tl.tensor:
     column = tl.arange(0, TILE)[None, :]
     return tl.load(table + rows * WIDTH + column, column < WIDTH, 0.0)
 
@@ -202,6 +207,20 @@ def _forward(
 
 
 @triton.jit
+def _loss(output: tl.tensor, y: tl.tensor, WIDTH: tl.constexpr, CLASSIFIES: tl.constexpr) -> tuple:
+    """Each output's part of its row's loss, and the gradient of that loss."""
+    if CLASSIFIES:
+        real = tl.arange(0, output.shape[1])[None, :] < WIDTH
+        logits = tl.where(real, output, -float("inf"))
+        logits -= tl.max(logits, 1)[:, None]
+        logits -= tl.log(tl.sum(tl.exp(logits), 1))[:, None]
+        loss, error = -y * tl.where(real, logits, 0.0), tl.exp(logits) - y
+    else:
+        loss, error = (output - y) * (output - y) * (1 / WIDTH), (output - y) * (2 / WIDTH)
+    return loss, error
+
+
+@triton.jit
 def _backward(
     weights: tuple,
     values: tuple,
@@ -215,7 +234,10 @@ def _backward(
     errors, gradients = (error,), ()
     for layer in tl.static_range(len(values) - 1, -1, -1):
         value = values[layer]
-        gradients = (_product(tl.trans(value), errors[0]), tl.sum(errors[0], 0)[None, :]) + gradients
+        gradients = (
+            _product(tl.trans(value), errors[0]),
+            tl.sum(errors[0], 0)[None, :],
+        ) + gradients
         if layer > 0:
             back = _product(errors[0], tl.trans(weights[2 * layer]))
             if RELU:  # a dropped unit's value is 0, so the mask need not be drawn again

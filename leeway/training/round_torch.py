@@ -44,7 +44,5 @@ def _train_group(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
 
 
 def _dropout(problem: Problem, runs: Runs, step: Tensor, rows: int) -> tuple[Tensor, ...]:
-    """For each hidden layer, (run, row, unit) factors: 0, or what keeps the mean unchanged."""
-    hidden, rate = problem.network.hidden, runs.dropout[:, None, None]
-    draws = uniform(runs.mask_keys, step, sum(hidden), problem.batch_size).mT[:, :rows]
-    return ((draws >= rate) / (1 - rate)).split(list(hidden), 2)
+    draws = uniform(runs.mask_keys, step, sum(problem.network.hidden), problem.batch_size)
+    return problem.network.dropout_factors(draws.mT[:, :rows], runs.dropout[:, None, None])

@@ -7,12 +7,19 @@ from typing import Self
 
 import numpy as np
 import torch
+import xarray as xr
 from torch import Tensor
 
+from leeway.streams import stream_keys
 from leeway.training.model import Perceptron
-from leeway.training.settings import Protocol
+from leeway.training.settings import Architecture, Protocol
 
 EPSILON = 1e-8
+
+
+def share_of(rounds: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    """The nearest round to a share of a run; halves go up."""
+    return np.floor(share * rounds + 0.5 + 1e-9).astype(int)
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,34 @@ class Problem:
     protocol: Protocol
     inputs: Tensor
     targets: Tensor
+    he_weights: bool = True
+
+    @classmethod
+    def of(
+        cls, data: xr.Dataset, architecture: Architecture, protocol: Protocol, device: torch.device
+    ) -> Self:
+        widths = (data.sizes["input"], *architecture.hidden, data.sizes["output"])
+        classifies = data.attrs["form"] == "classes"
+        network = Perceptron(widths, architecture.activation, architecture.mesh, classifies)
+        x, y = (
+            torch.tensor(data[name].values, device=device).contiguous()
+            for name in ("inputs", "outputs")
+        )
+        return cls(network, protocol, x, y, architecture.initial_weights == "he")
+
+    def first_runs(self, seeds: list[int], redrawn: str | None = None) -> "Runs":
+        """Every seed at every dropout. A twin has its `init`, `order` or `masks` redrawn."""
+        rates = self.protocol.dropout
+        init, order, masks = (
+            stream_keys(
+                seeds * len(rates), f"twin {name}" if name == redrawn else name, self.inputs.device
+            )
+            for name in ("init", "order", "masks")
+        )
+        state = self.inputs.new_zeros(len(init), 3, self.network.size)
+        state[:, 0] = self.network.initial_weights(init, self.he_weights)
+        dropout = state.new_tensor(rates).repeat_interleave(len(seeds))
+        return Runs(state, order.new_zeros(len(state)), dropout, order, masks)
 
     @property
     def batch_size(self) -> int:
@@ -59,10 +94,8 @@ class Runs:
     mask_keys: Tensor  # (run, 2) stream of dropout masks, one (unit, row) draw a step
 
     @classmethod
-    def start(cls, weights: Tensor, dropout: Tensor, order_keys: Tensor, mask_keys: Tensor) -> Self:
-        zeros = torch.zeros_like(weights)
-        rounds = order_keys.new_zeros(len(weights))
-        return cls(torch.stack([weights, zeros, zeros], 1), rounds, dropout, order_keys, mask_keys)
+    def stack(cls, parts: list[Self]) -> Self:
+        return cls(*(torch.cat([getattr(p, field.name) for p in parts]) for field in fields(cls)))
 
     @property
     def weights(self) -> Tensor:

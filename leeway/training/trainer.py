@@ -11,8 +11,8 @@ from leeway.progress import progress
 from leeway.streams import shuffles
 from leeway.training import round_cpu, round_torch
 from leeway.training.history import History
-from leeway.training.stopping import StoppingRule
 from leeway.training.state import Problem, Runs
+from leeway.training.stopping import StoppingRule
 
 if torch.backends.cuda.is_built():
     from leeway.training import round_gpu
@@ -48,26 +48,37 @@ class Trainer:
                     runs, active = runs.select(np.flatnonzero(going)), active[going]
         return rule, history
 
-    def recall(self, history: History, rounds: np.ndarray) -> Runs:
-        """Each run exactly as it was after its given round, replayed where it was not kept."""
-        runs = history.latest(rounds)
-        self.continue_to(runs, rounds)
-        return runs
+    def follow(
+        self, runs: Runs, rounds: np.ndarray, nudges: tuple[np.ndarray, Tensor] | None = None
+    ) -> Tensor:
+        """(run, k, weight) weights at (run, k) rounds, whatever the loss does. Round -1 gives NaN.
 
-    def continue_to(self, runs: Runs, rounds: np.ndarray) -> None:
-        """Train each run up to its given round, whatever its loss does."""
-        left = rounds - runs.rounds.cpu().numpy()
-        while (behind := np.flatnonzero(left > 0)).size:
-            part, stretch = runs.select(behind), left[behind].min()
-            for _ in range(stretch):
-                self.advance(part)
-            runs.state[behind], runs.rounds[behind] = part.state, part.rounds
-            left[behind] -= stretch
+        `nudges` holds a round for each run, and what is added to its weights after that round.
+        """
+        done = runs.rounds.cpu().numpy().copy()
+        ahead = rounds - done[:, None]
+        weights = runs.state.new_full((*rounds.shape, runs.state.shape[-1]), torch.nan)
+        active, longest = np.arange(len(runs)), ahead.max(1)
+        with progress("following", max(0, longest.max()), "round") as bar:
+            for elapsed in range(longest.max() + 1):
+                if nudges and (due := np.flatnonzero((nudges[0] - done)[active] == elapsed)).size:
+                    runs.weights[due] += nudges[1][active[due]]
+                due, column = np.nonzero(ahead[active] == elapsed)
+                if due.size:
+                    weights[active[due], column] = runs.weights[due]
+                if (going := np.flatnonzero(longest[active] > elapsed)).size < len(active):
+                    runs, active = runs.select(going), active[going]
+                if len(runs):
+                    self.advance(runs)
+                    bar.update()
+        return weights
 
     def advance(self, runs: Runs) -> Tensor:
         """Train for one round, and return its losses."""
         engine = self.engine
-        kernel = round_gpu if engine == "triton" else round_cpu if engine == "numba" else round_torch
+        kernel = (
+            round_gpu if engine == "triton" else round_cpu if engine == "numba" else round_torch
+        )
         order = shuffles(runs.order_keys, runs.rounds, len(self.problem.inputs))
         losses = kernel.train_round(self.problem, runs, order)
         runs.rounds.add_(1)

@@ -1,6 +1,7 @@
 """A job: one call of one function, named by a digest of all that its result depends on."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Any, Literal, TypeVar
 from leeway.digest import code_digest, digest
 
 Item = TypeVar("Item")
-Stage = Literal["train", "compare", "simulate", "combine", "draw", "report"]
+SHARD_STAGES = ("prepare", "train", "compare", "simulate")
+Stage = Literal["prepare", "train", "compare", "simulate", "combine", "draw", "report"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,9 @@ class Job:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     needs: Sequence["Job"] = ()
     products: Sequence[Path] = ()  # files whose names never change, for people to open
-    notes: Mapping[str, Any] = field(default_factory=dict)  # recorded with the result
+    settings: Mapping[str, Any] | None = None  # recorded with a dataset
+    check: str | None = None  # called with the source before any job starts, to refuse bad input
+    part: str = ""  # tells apart the jobs of one stage and subject that have products
 
     @property
     def module(self) -> str:
@@ -36,16 +40,78 @@ class Job:
     @cached_property
     def digest(self) -> str:
         needs = [job.digest for job in self.needs]
-        return digest([self.function, self.code, self.arguments, needs, self.notes])
+        return digest(
+            [
+                self.function,
+                self.code,
+                self.arguments,
+                needs,
+                self.settings,
+                list(map(str, self.products)),
+            ]
+        )
 
     @property
     def path(self) -> Path:
         """The file named by the digest: a shard, or the stamp that vouches for the products."""
         suffix = "json" if self.products else "nc"
-        return Path("shards", self.subject, f"{self.stage}-{self.digest}.{suffix}")
+        return Path("shards", self.subject, f"{self.label}-{self.digest}.{suffix}")
 
-    def load(self) -> Callable[..., Any]:
-        return resolve_name(self.function)
+    @property
+    def timing(self) -> Path:
+        """Snakemake's record of the time and memory that the job took. Its log lies beside it."""
+        return Path("logs", self.subject, f"{self.label}-{self.digest}.tsv")
+
+    @property
+    def label(self) -> str:
+        return self.stage + self.part
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}_{self.subject.replace('/', '_') or 'page'}"
+
+    def compute(self, *needs: Any) -> Any:
+        result = resolve_name(self.function)(*needs, **self.arguments)
+        if self.settings is not None:
+            from leeway.results import FORMAT_VERSION
+
+            result.attrs |= {
+                "settings": json.dumps(self.settings, sort_keys=True),
+                "digest": self.digest,
+                "format_version": FORMAT_VERSION,
+            }
+        return result
+
+    def check_input(self) -> None:
+        if self.check:
+            resolve_name(self.check)(self.arguments["source"])
+
+
+def dataset_job(
+    subject: str,
+    function: str,
+    arguments: Mapping[str, Any],
+    shards: Sequence[Job],
+    settings: Mapping[str, Any],
+) -> Job:
+    return Job("combine", subject, function, arguments, shards, [Path(f"{subject}.nc")], settings)
+
+
+def drawing_job(
+    subject: str,
+    function: str,
+    arguments: Mapping[str, Any],
+    datasets: Sequence[Job],
+    tables: Sequence[str],
+    figures: Sequence[str],
+    part: str = "",
+) -> Job:
+    stem = subject.replace("/", "-")
+    products = [Path("tables", f"{stem}-{name}.csv") for name in tables]
+    products += [
+        Path("figures", f"{stem}-{name}.{kind}") for name in figures for kind in ("png", "pdf")
+    ]
+    return Job("draw", subject, function, arguments, datasets, products, part=part and f"_{part}")
 
 
 def with_needs(jobs: Iterable[Job]) -> list[Job]:

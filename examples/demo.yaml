@@ -1,0 +1,24 @@
+# Every experiment at laptop size.
+results: results/demo
+
+training:
+  targets:
+    - {name: piecewise, kind: piecewise}
+    - name: rule110-2
+      kind: automaton
+      steps: 2
+      seeds: 6
+      dropout: [0]
+      rows: 8192
+      twins: [order, nudge]
+      late_nudges: []
+    - {name: sunspots, kind: table, path: examples/sunspots.csv, outputs: [SUNACTIVITY], lags: 8, seeds: 8}
+
+decision:
+  seeds: 6
+  seeds_per_job: 3
+  gains: [0.5, 1, 1.5, 2, 3, 4]
+  noises: [0, 0.2, 0.5]
+  trials: 504
+  networks:
+    - {name: random, kind: random, units: 64}

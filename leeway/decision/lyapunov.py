@@ -1,0 +1,72 @@
+"""Lyapunov spectra by the QR method (Benettin et al. 1980)."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from leeway.errors import LeewayError
+
+Step = Callable[[Tensor], Tensor]
+
+
+def lyapunov_spectrum(
+    step: Step, state: Tensor, steps: int = 10_000, dt: float = 1.0, settle: int | None = None
+) -> np.ndarray:
+    """All Lyapunov exponents of a map, per unit of time, the largest first.
+
+    `step` takes a torch vector to the next, `dt` later, and must be differentiable. The first
+    `settle` steps, by default a tenth of `steps`, are not measured.
+    """
+    settle = steps // 10 if settle is None else settle
+    if steps < 1 or settle < 0 or not dt > 0:
+        raise LeewayError("steps and dt must be positive, and settle must not be negative.")
+    state = _most_precise(step, torch.atleast_1d(torch.as_tensor(state)).detach())
+    if state.ndim != 1 or step(state).shape != state.shape:
+        raise LeewayError("state must be a vector, and step must return one of the same length.")
+
+    basis = torch.eye(len(state), dtype=torch.float64, device=state.device)
+    growth = torch.zeros_like(basis[0])
+    at_once = max(1, min(4096, 2**22 // len(state) ** 2))
+    for start in range(-settle, steps, at_once):
+        path = []
+        with torch.no_grad():
+            for _ in range(min(at_once, steps - start)):
+                path.append(state)
+                state = step(state.clone())
+        if not state.isfinite().all():
+            raise LeewayError(
+                "The state stopped being finite. Try another start or a smaller step."
+            )
+        for now, jacobian in enumerate(_jacobians(step, torch.stack(path)).double(), start):
+            basis, stretches = reorthonormalise(basis @ jacobian.T)
+            if now >= 0:
+                growth += stretches
+    return (growth / (steps * dt)).sort(descending=True).values.cpu().numpy()
+
+
+def reorthonormalise(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Orthonormal rows with the same nested spans, and the log of how far each had grown."""
+    q, r = torch.linalg.qr(vectors.T)
+    return q.T, r.diagonal().abs().log()
+
+
+def _most_precise(step: Step, state: Tensor) -> Tensor:
+    """float64 if the step takes it. In float32 the logistic map soon falls onto 0 and stays."""
+    try:
+        step(state.double().clone())
+    except RuntimeError:
+        return state
+    return state.double()
+
+
+def _jacobians(step: Step, path: Tensor) -> Tensor:
+    def on_copy(state: Tensor) -> Tensor:
+        return step(state.clone())
+
+    try:
+        return torch.func.vmap(torch.func.jacrev(on_copy))(path).detach()
+    except RuntimeError:  # a step that branches on the state cannot be batched
+        jacobian = torch.autograd.functional.jacobian
+        return torch.stack([jacobian(on_copy, state, strict=True) for state in path])

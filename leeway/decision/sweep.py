@@ -1,0 +1,59 @@
+"""Taking a measurement for every seed and cell, and labelling the result."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+import xarray as xr
+
+from leeway.base_settings import Hardware
+from leeway.decision.kinds import network_maker
+from leeway.decision.network import Cells, Network
+from leeway.decision.settings import Grid, Rate, Source, Task
+from leeway.decision.trials import cell_groups
+from leeway.devices import computing_on
+from leeway.progress import progress
+from leeway.results import provenance, quantity
+
+Measures = dict[str, tuple[str, np.ndarray, str]]  # name: further dims, (cell, ...), long name
+
+
+def sweep(
+    measure: Callable[[Network, Cells, int], Measures],
+    source: Source,
+    learned: tuple[xr.Dataset, ...],
+    task: Task,
+    trials: int,
+    grid: Grid,
+    seeds: list[int],
+    hardware: Hardware,
+) -> xr.Dataset:
+    shape = len(seeds), len(grid.gains), len(grid.noises)
+    parts = []
+    with computing_on(hardware) as backend, progress("simulating", np.prod(shape), "cell") as bar:
+        make = network_maker(source, learned, task.dt, backend)
+        axes = (
+            torch.tensor(axis, dtype=torch.float32, device=backend.device)
+            for axis in (grid.gains, grid.noises)
+        )
+        cells = Cells(*torch.cartesian_prod(*axes).T.contiguous())
+        for seed in seeds:
+            network = make(seed)
+            for group in cell_groups(network, cells, trials):
+                parts.append(measure(network, group, seed))
+                bar.update(len(group))
+
+    variables = {}
+    for name, (dims, first, long_name) in parts[0].items():
+        values = np.concatenate([part[name][1] for part in parts]).reshape(*shape, *first.shape[1:])
+        variables[name] = quantity(f"seed gain noise {dims}", values, long_name)
+    coordinates = {
+        "seed": quantity("seed", seeds, "seed"),
+        "gain": quantity("gain", grid.gains, "gain"),
+        "noise": quantity("noise", grid.noises, "noise"),
+    }
+    return xr.Dataset(variables, coordinates, provenance(backend.device_name, network.engine))
+
+
+def time_unit(source: Source, task: Task) -> str:
+    return "tau" if isinstance(source, Rate) or task.dt != 1 else "tick"

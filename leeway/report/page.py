@@ -1,0 +1,51 @@
+"""The report: one page that opens from disk."""
+
+import base64
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, StrictUndefined
+
+from leeway import __version__
+
+
+def render(results: Path, *paths: Path, template: Path, timings: list[list[str]]) -> str:
+    sections = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
+    questions: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for number, section in enumerate(sections):
+        section["anchor"] = f"section-{number}"
+        for question, answer in section["answers"].items():
+            questions[section["experiment"]][question].append((section, answer))
+        for figure in section["figures"]:
+            figure["data"] = base64.b64encode((results / figure["path"]).read_bytes()).decode()
+    pages = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return pages.from_string(template.read_text(encoding="utf-8")).render(
+        sections=sections,
+        questions=questions,
+        compute=_compute_used(results, timings),
+        version=__version__,
+    )
+
+
+def _compute_used(results: Path, timings: list[list[str]]) -> list[dict[str, Any]]:
+    """By experiment and stage, from the jobs whose timings are still among the logs."""
+    jobs = [
+        pd.read_csv(results / path, sep="\t", na_values="-").assign(
+            experiment=subject.split("/")[0], stage=stage
+        )
+        for subject, stage, path in timings
+        if (results / path).exists()
+    ]
+    if not jobs:
+        return []
+    stages = pd.concat(jobs).groupby(["experiment", "stage"], sort=False, as_index=False)
+    return (
+        stages.agg(jobs=("s", "size"), seconds=("s", "sum"), megabytes=("max_rss", "max"))
+        .fillna(0)
+        .to_dict("records")
+    )

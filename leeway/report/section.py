@@ -1,0 +1,60 @@
+"""One part of the report: what was found, with its tables and figures."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+import xarray as xr
+from matplotlib.figure import Figure
+
+from leeway.files import replacing
+from leeway.report.style import paper_style
+from leeway.results import settings_of
+
+
+@dataclass
+class Section:
+    experiment: str
+    title: str
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    figures: dict[str, tuple[Callable[[], Figure], str]] = field(
+        default_factory=dict
+    )  # with captions
+    answers: dict[str, str] = field(default_factory=dict)  # by question
+    flags: list[str] = field(default_factory=list)
+    origin: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def about(
+        cls, experiment: str, results: xr.Dataset, tables: dict[str, pd.DataFrame], flags: list[str]
+    ) -> Self:
+        origin = {key: str(value) for key, value in results.attrs.items()}
+        return cls(experiment, settings_of(results)["name"], tables, flags=flags, origin=origin)
+
+    def write(self, results: Path, products: Sequence[Path]) -> str:
+        """Write the planned tables and figures. Returns the rest, as JSON for the report."""
+        tables, figures = [], []
+        for path in products:
+            name = path.stem.rpartition("-")[2]
+            if path.suffix == ".csv":
+                with replacing(results / path) as partial:
+                    self.tables[name].to_csv(partial, index=False)
+                tables.append(path.as_posix())
+            elif path.suffix == ".png":
+                draw, caption = self.figures[name]
+                _save(draw, results / path)
+                figures.append({"path": path.as_posix(), "caption": caption})
+        return json.dumps(vars(self) | {"tables": tables, "figures": figures})
+
+
+def _save(draw: Callable[[], Figure], png: Path) -> None:
+    with paper_style():
+        figure = draw()
+        with replacing(png) as partial:
+            figure.savefig(partial, dpi=200)
+        figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing
+        with replacing(png.with_suffix(".pdf")) as partial:
+            figure.savefig(partial, dpi=300, metadata={"CreationDate": None})

@@ -1,0 +1,64 @@
+"""The job that trains twins: runs that differ from their seed's main run in one thing."""
+
+import numpy as np
+import xarray as xr
+
+from leeway.base_settings import Hardware
+from leeway.devices import computing_on
+from leeway.results import quantity
+from leeway.streams import normal, stream_keys
+from leeway.training.settings import Architecture, Protocol, Twins
+from leeway.training.state import Problem, Runs, share_of
+from leeway.training.trainer import Trainer
+
+
+def train_twins(
+    data: xr.Dataset,
+    block: xr.Dataset,
+    *,
+    architecture: Architecture,
+    protocol: Protocol,
+    twins: Twins,
+    hardware: Hardware,
+) -> xr.Dataset:
+    """The twins' weights at the rounds of their main runs' checkpoints."""
+    seeds, ends = block["seed"].values.tolist(), block["rounds"].values.ravel()
+    early = block["early_round"].values
+    rounds = np.hstack(
+        [
+            block["checkpoint_round"].values.reshape(len(ends), -1),
+            np.where(early <= ends[:, None], early, -1),
+        ]
+    )
+    nudged_at = {name: 0.0 if name == "nudge" else None for name in twins.twins}
+    kinds = nudged_at | {f"nudge_{100 * share:g}": share for share in twins.late_nudges}
+
+    with computing_on(hardware) as backend:
+        problem = Problem.of(data, architecture, protocol, backend.device)
+        runs = Runs.stack([problem.first_runs(seeds, redrawn=name) for name in kinds])
+        keys = stream_keys(seeds * len(protocol.dropout), "nudge")
+        draws = normal(keys, keys.new_zeros(len(keys)), problem.network.size).to(backend.device)
+        nudges = (twins.nudge_size * draws * problem.wiring).repeat(len(kinds), 1)
+        when = [
+            np.full(len(ends), -1) if at is None else share_of(ends, at) for at in kinds.values()
+        ]
+        trainer = Trainer(problem, backend.engine)
+        weights = trainer.follow(
+            runs, np.tile(rounds, (len(kinds), 1)), (np.concatenate(when), nudges)
+        )
+
+    values = (
+        weights.cpu()
+        .numpy()
+        .reshape(len(kinds), len(protocol.dropout), len(seeds), *weights.shape[1:])
+    )
+    tenths, doublings = np.split(values, [block.sizes["progress"]], axis=3)
+    return xr.Dataset(
+        {
+            "weights": quantity("twin dropout seed progress weight", tenths, "weights and biases"),
+            "early_weights": quantity(
+                "twin dropout seed early_round weight", doublings, "weights and biases"
+            ),
+        },
+        {"twin": quantity("twin", list(kinds), "what differs from the main run")},
+    )

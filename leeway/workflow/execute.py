@@ -1,0 +1,85 @@
+"""Running one planned job as a process of its own."""
+
+import io
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from leeway.digest import forget
+from leeway.errors import LeewayError
+from leeway.files import write_text
+from leeway.results import read_dataset
+from leeway.workflow.jobs import Job
+
+
+@contextmanager
+def running(snakemake: Any) -> Iterator["Run"]:
+    """The job that a rule was given, with progress and errors going to its log."""
+    run = Run(snakemake.params.job, Path(snakemake.params.results))
+    with Path(snakemake.log[0]).open("w", encoding="utf-8") as log:
+        with redirect_stderr(_Lines(log, run.job.subject)):
+            try:
+                run.require_device(snakemake.resources)
+                yield run
+            except Exception as error:
+                plain = isinstance(error, LeewayError | OSError)
+                print(error if plain else traceback.format_exc(), file=sys.stderr)
+                raise SystemExit(1) from None
+
+
+class Run:
+    def __init__(self, job: Job, results: Path) -> None:
+        self.job, self.results = job, results
+        self.products = [results / path for path in job.products]
+
+    def require_device(self, resources: Any) -> None:
+        asked = resources.get("gpu") or "gpu" in str(resources.get("gres"))
+        if (
+            asked
+            and "hardware" in self.job.arguments
+            and self.job.arguments["hardware"].device != "cpu"
+        ):
+            from leeway.devices import require_gpu
+
+            require_gpu("This job asked Slurm for a GPU")
+
+    def read_datasets(self) -> list[Any]:
+        paths = [need.products[0] if need.products else need.path for need in self.job.needs]
+        return [read_dataset(self.results / path) for path in paths]
+
+    def compute(self, *needs: Any) -> Any:
+        self._require_same_sources()
+        result = self.job.compute(*needs)
+        self._require_same_sources()
+        # From here on the products no longer match any earlier stamp.
+        for stamp in (self.results / self.job.path).parent.glob(f"{self.job.label}-*.json"):
+            stamp.unlink()
+        return result
+
+    def stamp(self, text: str = "{}") -> None:
+        write_text(self.results / self.job.path, text)
+
+    def _require_same_sources(self) -> None:
+        forget()
+        if replace(self.job).digest != self.job.digest:
+            raise LeewayError(
+                "This job's code or data was edited after the study started, so its result would "
+                "be mislabelled. Run the same command again."
+            )
+
+
+class _Lines(io.TextIOBase):
+    """Writes to the log and to the terminal, with each update of a progress bar as a line."""
+
+    def __init__(self, log: io.TextIOBase, subject: str) -> None:
+        self._log, self._terminal, self._subject = log, sys.stderr, subject or "report"
+
+    def write(self, text: str) -> int:
+        for line in filter(str.strip, text.splitlines()):
+            print(line, file=self._log, flush=True)
+            print(f"{self._subject}: {line}", file=self._terminal, flush=True)
+        return len(text)

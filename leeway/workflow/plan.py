@@ -1,0 +1,85 @@
+"""From a config to every job of the study."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from leeway.base_settings import Hardware
+from leeway.decision import plan as decision
+from leeway.digest import digest
+from leeway.errors import LeewayError
+from leeway.settings import Study
+from leeway.training import plan as training
+from leeway.workflow.jobs import Job, with_needs
+
+_TEMPLATE = Path(__file__).parents[1] / "report" / "page.html"
+
+
+@dataclass(frozen=True)
+class Plan:
+    results: Path
+    datasets: list[Job]
+    drawings: list[Job]
+    report: Job
+
+    @classmethod
+    def of(cls, study: Study) -> "Plan":
+        hardware = study.only(Hardware)
+        targets = [(each, training.plan_dataset(each, hardware)) for each in study.training.targets]
+        networks = [
+            (each, decision.plan_dataset(each, hardware)) for each in study.decision.networks
+        ]
+        drawings = [*training.plan_drawings(targets), *decision.plan_drawings(networks)]
+        timings = [[job.subject, job.stage, str(job.timing)] for job in with_needs(drawings)]
+        arguments = {"template": _TEMPLATE, "timings": timings}
+        report = Job(
+            "report", "", "leeway.report.page:render", arguments, drawings, [Path("report.html")]
+        )
+        return cls(Path(study.results), [job for _, job in targets + networks], drawings, report)
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        return with_needs([self.report])
+
+    @cached_property
+    def _by_digest(self) -> dict[tuple[str, str], Job]:
+        return {(job.subject, job.digest): job for job in self.jobs}
+
+    def find(self, subject: str, digest: str) -> Job:
+        if (subject, digest) not in self._by_digest:
+            raise LeewayError(
+                f"The plan has no job {digest} for {subject}. If the study was already running, its "
+                "code or data has been edited since. Run the same command again."
+            )
+        return self._by_digest[subject, digest]
+
+    def outputs(self, jobs: Iterable[Job]) -> list[str]:
+        return [str(self.results / path) for job in jobs for path in (*job.products, job.path)]
+
+    def experiment(self, name: str) -> list[Job]:
+        return [job for job in self.datasets + self.drawings if job.subject.split("/")[0] == name]
+
+    def pending(self) -> list[Job]:
+        """The jobs that the whole study still has to run."""
+
+        def missing(job: Job) -> bool:
+            return not all(Path(path).exists() for path in self.outputs([job]))
+
+        wanted = {job for job in self.jobs if job.products and missing(job)}
+        for job in reversed(self.jobs):
+            if job in wanted:
+                wanted.update(filter(missing, job.needs))
+        return [job for job in self.jobs if job in wanted]
+
+    def check_inputs(self) -> None:
+        """Read the user's files and functions now, so that a bad one stops the run at once."""
+        checks = {digest(job.arguments["source"]): job for job in self.pending() if job.check}
+        for job in checks.values():
+            job.check_input()
+
+    def unused_files(self) -> list[Path]:
+        """Shards that this plan does not name. Another study may lie deeper, and is left alone."""
+        used = {self.results / job.path for job in self.jobs}
+        found = (self.results / "shards").glob("*/*/*")
+        return sorted(path for path in found if path.is_file() and path not in used)

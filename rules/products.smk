@@ -1,0 +1,25 @@
+# Datasets, tables, figures and the report keep their names. Each job also writes a stamp, named by
+# its digest, and every target asks for that: a change anywhere upstream leaves it missing.
+
+for job in PLAN.jobs:
+    if job.products:
+
+        rule:
+            name:
+                job.name
+            input:
+                needs_of(job),
+            output:
+                PLAN.outputs([job]),
+            log:
+                RESULTS / job.timing.with_suffix(".log"),
+            benchmark:
+                RESULTS / job.timing
+            localrule: True
+            conda:
+                ENVIRONMENT
+            params:
+                job=lambda wildcards, job=job: job,
+                results=lambda wildcards: RESULTS,
+            script:
+                "../scripts/{params.job.stage}.py"

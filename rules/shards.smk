@@ -1,0 +1,33 @@
+# A shard is named by a digest of its seeds, settings, data and code. It exists or it is made.
+
+
+wildcard_constraints:
+    experiment="[a-z]+",
+    name="[^/]+",
+    digest="[0-9a-f]{16}",
+
+
+for stage in SHARD_STAGES:
+
+    rule:
+        name:
+            stage
+        input:
+            needs,
+        output:
+            shard_file("shards", stage, "nc"),
+        log:
+            shard_file("logs", stage, "log"),
+        benchmark:
+            shard_file("logs", stage, "tsv")
+        conda:
+            ENVIRONMENT
+        params:
+            job=planned,
+            results=lambda wildcards: RESULTS,
+        script:
+            "../scripts/compute.py"
+
+
+localrules:
+    prepare,
