@@ -22,3 +22,14 @@ decision:
   trials: 504
   networks:
     - {name: random, kind: random, units: 64}
+    - {name: founders, kind: evolved, group: founders, gains: [0.5, 1, 2, 4], noises: [0, 0.05]}
+    - {name: descendants, kind: evolved, group: descendants, gains: [0.5, 1, 2, 4], noises: [0, 0.05]}
+
+evolution:
+  seeds: 6
+  ticks: 10000
+  size: 32
+  sample: 32
+  replay_ticks: 500
+  worlds:
+    - {name: seasons}

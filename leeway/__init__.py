@@ -11,6 +11,7 @@ _HOMES = {
     "align": "training.networks",
     "decide": "api",
     "distance": "training.networks",
+    "evolve": "api",
     "fit_psychometric": "decision.psychometrics",
     "load_network": "training.networks",
     "lyapunov_spectrum": "decision.lyapunov",
@@ -21,6 +22,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from leeway.api import decide as decide
+    from leeway.api import evolve as evolve
     from leeway.api import simulate as simulate
     from leeway.api import train as train
     from leeway.decision.information import mutual_information as mutual_information

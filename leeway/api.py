@@ -8,6 +8,7 @@ import xarray as xr
 from leeway.base_settings import Hardware
 from leeway.decision import plan as decision
 from leeway.errors import LeewayError
+from leeway.evolution import plan as evolution
 from leeway.training import plan as training
 from leeway.validation import SUBJECTS, read_study
 from leeway.workflow.jobs import Job, with_needs
@@ -41,6 +42,14 @@ def simulate(
     return _compute(decision.plan_free_run(*_read("decision", network, settings), trials, steps))
 
 
+def evolve(world: Mapping[str, Any], **settings: Any) -> xr.Dataset:
+    """Evolve and test controllers, as for `evolution/NAME.nc`.
+
+    `world` is an entry of `evolution.worlds`, and keywords are keys of the config.
+    """
+    return _compute(evolution.plan_dataset(*_read("evolution", world, settings)))
+
+
 def _read(
     experiment: str, subject: Mapping[str, Any], settings: dict[str, Any]
 ) -> tuple[Any, Hardware]:
@@ -48,7 +57,11 @@ def _read(
     if isinstance(subject, Mapping):
         subject = {"name": "unnamed", **subject}
     study = read_study(hardware | {experiment: settings | {SUBJECTS[experiment]: [subject]}})
-    return getattr(getattr(study, experiment), SUBJECTS[experiment])[0], study.only(Hardware)
+    if not (subjects := getattr(getattr(study, experiment), SUBJECTS[experiment])):
+        raise LeewayError(
+            "From Python, an evolved network needs the `path` of an evolution result."
+        )
+    return subjects[0], study.only(Hardware)
 
 
 def _compute(last: Job) -> xr.Dataset:

@@ -1,6 +1,7 @@
 """Labelled datasets: building, joining, reading and writing them."""
 
 import json
+import shutil
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -69,11 +70,20 @@ def _list_differences(attrs: Sequence[Mapping[str, Any]], context: object = None
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
     encoding = {name: {"_FillValue": None} for name in dataset.coords}
     with replacing(path) as partial:
-        dataset.to_netcdf(partial, engine="netcdf4", encoding=encoding)
+        try:
+            dataset.to_netcdf(partial, engine="netcdf4", encoding=encoding)
+        except (OSError, RuntimeError) as error:  # netCDF's own message never says that it is full
+            free = shutil.disk_usage(path.parent).free
+            raise LeewayError(
+                f"Cannot write {path} ({error}). Is the disk or your quota full? "
+                f"{free / 1e6:.0f} MB are free, and it needs about {dataset.nbytes / 1e6:.0f} MB."
+            ) from error
 
 
 def read_dataset(path: Path) -> xr.Dataset:
     try:
         return xr.load_dataset(path, engine="netcdf4", decode_timedelta=False).drop_encoding()
     except OSError as error:
-        raise LeewayError(f"Cannot read {path} ({error}). Delete it and run again.") from error
+        raise LeewayError(
+            f"Cannot read {path} ({error}). If it is a result of this study, run again to remake it."
+        ) from error

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from leeway.base_settings import Hardware, Seeded
 from leeway.decision.settings import Decision
+from leeway.evolution.settings import Evolution
 from leeway.training.settings import Training
 
 
@@ -29,3 +30,4 @@ class Study(Seeded, Hardware):
     """The folder that everything is written to."""
     training: Training = Field(default_factory=Training)
     decision: Decision = Field(default_factory=Decision)
+    evolution: Evolution = Field(default_factory=Evolution)

@@ -8,11 +8,13 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from leeway.base_settings import Settings
+from leeway.decision.settings import EvolvedNetwork
 from leeway.errors import LeewayError
+from leeway.evolution.settings import World
 from leeway.settings import Study
 
 # Each experiment, and the key that lists what it studies.
-SUBJECTS = {"training": "targets", "decision": "networks"}
+SUBJECTS = {"training": "targets", "decision": "networks", "evolution": "worlds"}
 
 
 def read_study(config: Mapping[str, Any]) -> Study:
@@ -22,19 +24,45 @@ def read_study(config: Mapping[str, Any]) -> Study:
     except ValidationError as error:
         raise _refusal([_explain(each) for each in error.errors()]) from None
 
-    problems = []
+    resolved, problems = {}, []
     for name, key in SUBJECTS.items():
         experiment = getattr(study, name).under(study)
-        subjects = [subject.under(experiment) for subject in getattr(experiment, key)]
-        study = study.model_copy(update={name: experiment.model_copy(update={key: subjects})})
-        for index, subject in enumerate(subjects):
+        resolved[name] = [subject.under(experiment) for subject in getattr(experiment, key)]
+    for name, key in SUBJECTS.items():
+        for index, subject in enumerate(resolved[name]):
             try:
                 subject.check()
+                if isinstance(subject, EvolvedNetwork) and not subject.path:
+                    own_seeds = "seeds" in study.decision.networks[index].model_fields_set
+                    resolved[name][index] = _with_world(subject, resolved["evolution"], own_seeds)
             except ValueError as error:
                 problems.append(f"{name}.{key}[{index}] ({subject.name}): {error}")
     if problems:
         raise _refusal(problems)
-    return study
+    return study.model_copy(
+        update={
+            name: getattr(study, name).model_copy(update={key: list(filter(None, resolved[name]))})
+            for name, key in SUBJECTS.items()
+        }
+    )
+
+
+def _with_world(
+    network: EvolvedNetwork, worlds: list[World], own_seeds: bool
+) -> EvolvedNetwork | None:
+    """The network tied to its world and that world's seeds. None if evolution is switched off."""
+    world = next((world for world in worlds if network.world in (None, world.name)), None)
+    if world is None:
+        if network.world:
+            raise ValueError(
+                f"evolution.worlds has no {network.world}; add it, or name another world"
+            )
+        return None
+    evolved = set(world.seeds)
+    seeds = [seed for seed in network.seeds if seed in evolved]
+    if own_seeds and seeds != network.seeds:
+        raise ValueError(f"{world.name} does not evolve all of these seeds; use the world's seeds")
+    return network.model_copy(update={"world": world.name, "seeds": seeds or world.seeds})
 
 
 def _refusal(problems: list[str]) -> LeewayError:

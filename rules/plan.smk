@@ -1,15 +1,20 @@
+import functools
 import json
 import os
 import sys
+import tempfile
 
 from leeway.errors import LeewayError
 from leeway.validation import read_study
+from leeway.workflow import driver
 from leeway.workflow.jobs import SHARD_STAGES
 from leeway.workflow.plan import Plan
 
 # Cluster jobs parse this workflow again. They get the config as it was at launch.
 if workflow.is_main_process:
     os.environ.update(LEEWAY_CONFIG=json.dumps(config, default=str))
+# Results are replaced whole, so HDF5's locks protect nothing, and some file systems lack them.
+os.environ.update(HDF5_USE_FILE_LOCKING="FALSE")
 try:
     PLAN = Plan.of(read_study(json.loads(os.getenv("LEEWAY_CONFIG"))))
     if workflow.is_main_process:
@@ -20,25 +25,50 @@ except LeewayError as error:
 RESULTS = PLAN.results
 ENVIRONMENT = "../envs/conda.yaml"
 
-# A file asked for by name is up to date only if its stamp exists too.
-for job in PLAN.jobs:
-    if workflow.dag_settings and job.products:
-        asked = {os.path.abspath(target) for target in workflow.dag_settings.targets}
-        if asked.intersection(map(os.path.abspath, PLAN.outputs([job]))):
-            workflow.dag_settings.targets = {*workflow.dag_settings.targets, str(RESULTS / job.path)}
+
+@functools.cache
+def begin():
+    """Input functions call this: only then is it known whether jobs will run, and none is chosen."""
+    if workflow.is_main_process and workflow.execution_settings:
+        on_slurm = workflow.non_local_exec
+        try:
+            if not workflow.dryrun:
+                driver.begin(PLAN)
+        except (LeewayError, OSError) as error:
+            sys.exit(str(error))
+        cores = 1 if on_slurm else workflow.cores
+        print(driver.forecast(PLAN, cores, on_slurm), file=sys.stderr)
+
+
+def outputs_of(jobs):
+    def files(wildcards):
+        begin()
+        return PLAN.outputs(jobs)
+
+    return files
 
 
 def planned(wildcards):
-    return PLAN.find(f"{wildcards.experiment}/{wildcards.name}", wildcards.digest)
+    try:
+        return PLAN.find(f"{wildcards.experiment}/{wildcards.name}", wildcards.digest)
+    except LeewayError as error:
+        sys.exit(str(error))
 
 
-def needs_of(job):
+def needs(job):
+    begin()
     # Names carry digests, so a file's age says nothing.
-    return [ancient(path) for path in PLAN.outputs(job.needs)]
+    files = [ancient(path) for path in PLAN.outputs(job.needs)]
+    # A stale product must be remade even when it is asked for by name, without its stamp.
+    is_stale = job.products and not (RESULTS / job.path).exists()
+    return [*files, just_written().name] if is_stale else files
 
 
-def needs(wildcards):
-    return needs_of(planned(wildcards))
+@functools.cache
+def just_written():
+    file = tempfile.NamedTemporaryFile("w", prefix="leeway-changed-")
+    print(file.name, file=file, flush=True)
+    return file
 
 
 def shard_file(folder, stage, suffix):

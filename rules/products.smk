@@ -8,11 +8,11 @@ for job in PLAN.jobs:
             name:
                 job.name
             input:
-                needs_of(job),
+                lambda wildcards, job=job: needs(job),
             output:
                 PLAN.outputs([job]),
             log:
-                RESULTS / job.timing.with_suffix(".log"),
+                RESULTS / job.log,
             benchmark:
                 RESULTS / job.timing
             localrule: True

@@ -13,7 +13,7 @@ for stage in SHARD_STAGES:
         name:
             stage
         input:
-            needs,
+            lambda wildcards: needs(planned(wildcards)),
         output:
             shard_file("shards", stage, "nc"),
         log:

@@ -1,25 +1,41 @@
 rule training:
     input:
-        PLAN.outputs(PLAN.experiment("training")),
+        outputs_of(PLAN.experiment("training")),
 
 
 rule decision:
     input:
-        PLAN.outputs(PLAN.experiment("decision")),
+        outputs_of(PLAN.experiment("decision")),
+
+
+rule evolution:
+    input:
+        outputs_of(PLAN.experiment("evolution")),
 
 
 rule figures:
     input:
-        PLAN.outputs([*PLAN.datasets, *PLAN.drawings]),
+        outputs_of([*PLAN.datasets, *PLAN.drawings]),
 
 
 rule report:
     input:
-        PLAN.outputs([*PLAN.datasets, *PLAN.drawings, PLAN.report]),
+        outputs_of([*PLAN.datasets, *PLAN.drawings, PLAN.report]),
+
+
+rule prune:
+    input:
+        outputs_of([]),
+    log:
+        RESULTS / "logs" / "prune.log",
+    run:
+        driver.prune(PLAN)
 
 
 localrules:
     training,
     decision,
+    evolution,
     figures,
     report,
+    prune,

@@ -18,7 +18,15 @@ def combine(*shards: xr.Dataset, criteria: Criteria) -> xr.Dataset:
     noiseless = _assemble([s for s in shards if "spectrum" in s], "seed", "gain")
     lessons = [s for s in shards if "coupling" in s]
     derived = _control(tiles, criteria) | _evidence(tiles, criteria) | _chaos(noiseless["spectrum"])
-    return merge(tiles.assign(derived), noiseless, *([join(lessons, "seed")] if lessons else []))
+    # A seed whose world died out has no controller, and its simulation was of NaNs.
+    present = tiles["ftle"].notnull().any(["gain", "noise"])
+    results = merge(tiles.assign(derived), noiseless, *([join(lessons, "seed")] if lessons else []))
+    for name, values in results.items():
+        if "seed" in values.dims and not present.all():
+            results[name] = values.where(
+                present, np.nan if values.dtype.kind == "f" else values.dtype.type(0)
+            )
+    return results.assign(present=quantity("seed", present, "the seed has a network"))
 
 
 def horizon(control: np.ndarray, threshold: float) -> np.ndarray:

@@ -7,13 +7,15 @@ import xarray as xr
 from torch import Tensor
 
 from leeway.decision.connectome import read_connectome
+from leeway.decision.evolved_network import EvolvedNetwork, evolved_genomes
 from leeway.decision.module_network import ModuleNetwork, make_module
 from leeway.decision.network import Network
 from leeway.decision.rate_network import RateNetwork, random_coupling, random_input_weights
-from leeway.decision.settings import File, Module, Rate, Source, Trained
+from leeway.decision.settings import Evolved, File, Module, Rate, Source, Trained
 from leeway.decision.stretch_torch import Circuit
 from leeway.decision.wiring import seeded_coupling
 from leeway.devices import Backend
+from leeway.errors import LeewayError
 
 
 def network_maker(
@@ -33,6 +35,18 @@ def network_maker(
     if isinstance(source, Module):
         make = source.call.load()
         return lambda seed: ModuleNetwork(make_module(make, seed, backend.device), dt)
+
+    if isinstance(source, Evolved):
+        genomes = evolved_genomes(source, learned)
+
+        def evolved(seed: int) -> Network:
+            if seed not in genomes:
+                raise LeewayError(
+                    f"{source.path} has no seed {seed}; set seeds to {list(genomes)}."
+                )
+            return EvolvedNetwork(genomes[seed].to(backend.device))
+
+        return evolved
 
     if isinstance(source, Trained):
 

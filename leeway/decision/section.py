@@ -8,17 +8,23 @@ from leeway.decision.curves import Curves
 from leeway.decision.maps import Maps
 from leeway.decision.settings import Scoring
 from leeway.decision.tables import tabulate
-from leeway.report.prose import estimate, number, row, rows
+from leeway.report.prose import estimate, listing, number, row, rows
 from leeway.report.section import Section
 
 Tables = dict[str, pd.DataFrame]
 
 
 def network_section(results: xr.Dataset, *, scoring: Scoring) -> Section:
-    results = results.sortby(["gain", "noise"])
+    absent = results["seed"].values[~results["present"].values]
+    extinct = [f"Seeds {listing(absent)} have no controller: their worlds died out."] * bool(
+        absent.size
+    )
+    if not results["present"].any():
+        return Section.about("Decision", results, {}, extinct).without_results()
+    results = results.sortby(["gain", "noise"]).isel(seed=results["present"].values)
     tables = tabulate(results, scoring)
     curves, maps = Curves(results, tables), Maps(results, tables)
-    section = Section.about("Decision", results, tables, _flags(results, tables))
+    section = Section.about("Decision", results, tables, extinct + _flags(results, tables))
     section.origin["weights"] = scoring.weights.model_dump_json()
     section.figures = {
         "flips": (

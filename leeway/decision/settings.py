@@ -181,7 +181,23 @@ class Module(Settings):
     """`file.py:function`, which takes a seed and returns a torch module with a `step`."""
 
 
-Source = Random | Trained | File | Module
+class Evolved(Settings):
+    kind: Literal["evolved"]
+    world: Name | None = None
+    """One of `evolution.worlds`, by default the first. Each seed tests a random controller from it."""
+    path: DataFile | None = None
+    """In place of `world`, a file from an earlier study's `evolution` folder."""
+    group: Literal["descendants", "founders"] = "descendants"
+    """Which controllers to test. With a network for each, the report compares the two."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.world and self.path:
+            raise ValueError("set world or path, not both")
+        return self
+
+
+Source = Random | Trained | File | Module | Evolved
 
 
 class Inheritable(Scoring, Criteria, Noiseless, Pulses, Battery, Grid, Seeded):
@@ -246,8 +262,18 @@ class ModuleNetwork(Module, BaseNetwork):
     frame_time: Duration = 1
 
 
+class EvolvedNetwork(Evolved, BaseNetwork):
+    source_model = Evolved
+    not_inherited = {"dt", "frame_time", "frame_size", "pulse_size"}
+    dt: Annotated[Real, Field(ge=1, le=1)] = 1
+    frame_time: Duration = 1
+    frame_size: NonNegative = 1
+    pulse_size: NonNegative = 1
+
+
 Network = Annotated[
-    RandomNetwork | TrainedNetwork | FileNetwork | ModuleNetwork, Field(discriminator="kind")
+    RandomNetwork | TrainedNetwork | FileNetwork | ModuleNetwork | EvolvedNetwork,
+    Field(discriminator="kind"),
 ]
 
 

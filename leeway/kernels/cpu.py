@@ -19,7 +19,8 @@ CPU_FEATURES = binding.get_host_cpu_features()
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 
 # For parts of a kernel. They never allocate, so they can skip numba's reference counting.
-inline = register_jitable(forceinline=True, _nrt=False, **_OPTIONS)
+INLINE = {"forceinline": True, "_nrt": False, **_OPTIONS}
+inline = register_jitable(**INLINE)
 
 for _function in arithmetic.SHARED:
     inline(_function)

@@ -1,6 +1,6 @@
 """What the Triton kernels share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -11,19 +11,36 @@ from leeway.kernels import arithmetic
 
 
 @triton.jit
-def _float32(value: tl.constexpr) -> tl.tensor:
-    return tl.full((), value, tl.float32)
+def _float32(value: tl.tensor) -> tl.tensor:
+    return (value + tl.full((), 0, tl.float32)).to(tl.float32)
 
 
-def _compile_shared() -> list[Callable[..., Any]]:
-    """The shared arithmetic as Triton functions, whose calls find each other."""
-    scope = {"__name__": arithmetic.__name__, "tl": tl, "Any": Any, "float32": _float32}
-    for function in arithmetic.SHARED:
+_SCOPE: dict[str, Any] = {"tl": tl, "float32": _float32}
+
+
+def compile_for_triton(
+    functions: Sequence[Callable[..., Any]], forms: Mapping[str, Any] = {}
+) -> dict[str, Any]:
+    """Plain functions of one module as Triton functions, by name.
+
+    Their calls find each other, `forms` and the shared arithmetic, and the module's numbers become
+    constants.
+    """
+    own = functions[0].__globals__
+    scope = {
+        name: tl.constexpr(value) if type(value) in (int, float) else value
+        for name, value in own.items()
+    }
+    scope |= _SCOPE | dict(forms)
+    for function in functions:
         scope[function.__name__] = triton.jit(FunctionType(function.__code__, scope))
-    return [scope[function.__name__] for function in arithmetic.SHARED]
+    return {function.__name__: scope[function.__name__] for function in functions}
 
 
-mix, random_word, draw_key, random_ticks, scramble, tanh_up_to_nine = _compile_shared()
+_SCOPE |= compile_for_triton(arithmetic.SHARED)
+draw_key, random_ticks, scramble, _tanh_up_to_nine = (
+    _SCOPE[name] for name in ("draw_key", "random_ticks", "scramble", "tanh_up_to_nine")
+)
 
 
 @triton.jit
@@ -33,4 +50,4 @@ def load_key(keys: tl.tensor, index: tl.tensor) -> tuple:
 
 @triton.jit
 def tanh(x: tl.tensor) -> tl.tensor:
-    return tanh_up_to_nine(tl.clamp(x, -9.0, 9.0, propagate_nan=tl.PropagateNan.ALL))
+    return _tanh_up_to_nine(tl.clamp(x, -9.0, 9.0, propagate_nan=tl.PropagateNan.ALL))

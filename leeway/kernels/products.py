@@ -8,13 +8,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 from leeway.kernels.cpu import inline
-from leeway.kernels.vectors import LANES, add_product, dots, load, repeat, store
+from leeway.kernels.vectors import LANES, dots, loader, repeat, store
 
-
-@inline
-def whole_vectors(count: int) -> int:
-    """The count, rounded up to a multiple of LANES."""
-    return -(-count // LANES) * LANES
+load = loader(LANES)
 
 
 @register_jitable
@@ -35,20 +31,20 @@ def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
         for row in range(0, rows - 3, 4):
             a = b = c = d = zero
             for k in range(depth):
-                line, at = load(right, k, column), np.uintp(row)
-                a = add_product(a, repeat(left[at, k]), line)
-                b = add_product(b, repeat(left[at + np.uintp(1), k]), line)
-                c = add_product(c, repeat(left[at + np.uintp(2), k]), line)
-                d = add_product(d, repeat(left[at + np.uintp(3), k]), line)
-            store(out, row, column, a)
-            store(out, row + 1, column, b)
-            store(out, row + 2, column, c)
-            store(out, row + 3, column, d)
+                line, at = load(right, (k, column)), np.uintp(row)
+                a += left[at, k] * line
+                b += left[at + np.uintp(1), k] * line
+                c += left[at + np.uintp(2), k] * line
+                d += left[at + np.uintp(3), k] * line
+            store(out, (row, column), a)
+            store(out, (row + 1, column), b)
+            store(out, (row + 2, column), c)
+            store(out, (row + 3, column), d)
         for row in range(rows - rows % 4, rows):
             a = zero
             for k in range(depth):
-                a = add_product(a, repeat(left[np.uintp(row), k]), load(right, k, column))
-            store(out, row, column, a)
+                a += left[np.uintp(row), k] * load(right, (k, column))
+            store(out, (row, column), a)
 
 
 @inline
@@ -57,7 +53,7 @@ def add_row_products(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> No
     for at in range(0, out.shape[1], 4):
         a, b, c, d = _four_rows(right, at)
         for row in range(len(out)):
-            _add_some(out[row, at:], dots(load(left, row, 0), a, b, c, d))
+            _add_some(out[row, at:], dots(load(left, (row, 0)), a, b, c, d))
 
 
 @inline
@@ -69,13 +65,18 @@ def add_row_sums(out: np.ndarray, rows: np.ndarray) -> None:
 
 @inline
 def squared_length(rows: np.ndarray, row: int) -> np.float32:
-    line = load(rows, row, 0)
+    line = load(rows, (row, 0))
     return dots(line, line, line, line, line)[0]
 
 
 @inline
 def _four_rows(rows: np.ndarray, at: int) -> tuple:
-    return load(rows, at, 0), load(rows, at + 1, 0), load(rows, at + 2, 0), load(rows, at + 3, 0)
+    return (
+        load(rows, (at, 0)),
+        load(rows, (at + 1, 0)),
+        load(rows, (at + 2, 0)),
+        load(rows, (at + 3, 0)),
+    )
 
 
 @inline

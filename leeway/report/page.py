@@ -21,24 +21,26 @@ def render(results: Path, *paths: Path, template: Path, timings: list[list[str]]
             questions[section["experiment"]][question].append((section, answer))
         for figure in section["figures"]:
             figure["data"] = base64.b64encode((results / figure["path"]).read_bytes()).decode()
+    compute = _compute_used(results, timings)
+    return fill(
+        template, sections=sections, questions=questions, compute=compute, version=__version__
+    )
+
+
+def fill(template: Path, **values: Any) -> str:
     pages = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return pages.from_string(template.read_text(encoding="utf-8")).render(
-        sections=sections,
-        questions=questions,
-        compute=_compute_used(results, timings),
-        version=__version__,
-    )
+    return pages.from_string(template.read_text(encoding="utf-8")).render(values)
 
 
 def _compute_used(results: Path, timings: list[list[str]]) -> list[dict[str, Any]]:
     """By experiment and stage, from the jobs whose timings are still among the logs."""
     jobs = [
         pd.read_csv(results / path, sep="\t", na_values="-").assign(
-            experiment=subject.split("/")[0], stage=stage
+            experiment=experiment, stage=stage
         )
-        for subject, stage, path in timings
+        for experiment, stage, path in timings
         if (results / path).exists()
     ]
     if not jobs:

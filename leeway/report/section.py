@@ -1,6 +1,7 @@
 """One part of the report: what was found, with its tables and figures."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +11,8 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.files import replacing
-from leeway.report.style import paper_style
+from leeway.files import replacing, write_text
+from leeway.report.style import empty_figure, paper_style
 from leeway.results import settings_of
 
 
@@ -25,6 +26,7 @@ class Section:
     )  # with captions
     answers: dict[str, str] = field(default_factory=dict)  # by question
     flags: list[str] = field(default_factory=list)
+    pages: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -34,9 +36,15 @@ class Section:
         origin = {key: str(value) for key, value in results.attrs.items()}
         return cls(experiment, settings_of(results)["name"], tables, flags=flags, origin=origin)
 
+    def without_results(self) -> Self:
+        """Whatever was planned is written empty, and the flags say why."""
+        self.tables = defaultdict(lambda: pd.DataFrame({"undefined": self.flags}))
+        self.figures = defaultdict(lambda: (empty_figure, " ".join(self.flags)))
+        return self
+
     def write(self, results: Path, products: Sequence[Path]) -> str:
         """Write the planned tables and figures. Returns the rest, as JSON for the report."""
-        tables, figures = [], []
+        tables, figures, pages = [], [], []
         for path in products:
             name = path.stem.rpartition("-")[2]
             if path.suffix == ".csv":
@@ -47,7 +55,10 @@ class Section:
                 draw, caption = self.figures[name]
                 _save(draw, results / path)
                 figures.append({"path": path.as_posix(), "caption": caption})
-        return json.dumps(vars(self) | {"tables": tables, "figures": figures})
+            elif path.suffix == ".html":
+                write_text(results / path, self.pages[path.stem])
+                pages.append(path.as_posix())
+        return json.dumps(vars(self) | {"tables": tables, "figures": figures, "pages": pages})
 
 
 def _save(draw: Callable[[], Figure], png: Path) -> None:

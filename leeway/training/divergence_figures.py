@@ -1,5 +1,7 @@
 """Figures of how far runs drift apart, why, and whether that can be foreseen."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -79,11 +81,11 @@ def twins(distances: pd.DataFrame, gaps: pd.DataFrame, dropouts: np.ndarray, met
     figure, axes = style.panels(2 * len(dropouts), columns=2)
     for left, right, dropout in zip(axes[::2], axes[1::2], dropouts, strict=True):
         views = [
-            (left, rows(gaps, dropout=dropout), "early_round"),
+            (left, rows(_most_seeds(gaps), dropout=dropout), "early_round"),
             (right, rows(distances, dropout=dropout, metric=metric), "progress"),
         ]
         for ax, table, x in views:
-            for colour, twin in zip(style.COLOURS * 4, _visible(distances), strict=False):
+            for twin, colour in _twin_colours(distances).items():
                 own = rows(table, twin=twin).query("estimate > 0")
                 style.band(
                     ax,
@@ -97,8 +99,8 @@ def twins(distances: pd.DataFrame, gaps: pd.DataFrame, dropouts: np.ndarray, met
             ax.set_title(f"dropout {dropout:g}")
             style.log_axis(ax)
         style.log_axis(left, "x")
-        left.set(xlabel="round", ylabel="raw distance from main run")
-        right.set(xlabel=_PROGRESS, ylabel=f"{metric} distance from main run")
+        left.set(xlabel="round", ylabel="raw distance")
+        right.set(xlabel=_PROGRESS, ylabel=f"{metric} distance")
     style.legend(figure, "twin")
     return figure
 
@@ -109,7 +111,10 @@ def shortcuts(table: pd.DataFrame, dropouts: np.ndarray) -> Figure:
         axes, [(d, p) for d in dropouts for p in ("weights", "outputs")], strict=True
     ):
         style.bands(
-            ax, rows(table, dropout=dropout, predicted=predicted), "early_round", "predictor"
+            ax,
+            rows(_most_seeds(table), dropout=dropout, predicted=predicted),
+            "early_round",
+            "predictor",
         )
         style.log_axis(ax, "x")
         ax.set(
@@ -127,7 +132,7 @@ def shortcuts(table: pd.DataFrame, dropouts: np.ndarray) -> Figure:
 
 
 def causes(table: pd.DataFrame) -> Figure:
-    targets, shown = list(table["target"].unique()), _visible(table)
+    targets, shown = list(table["target"].unique()), _twin_colours(table)
     metrics = [m for m in ("raw", "function") if m in set(table["metric"])] or list(
         table["metric"][:1]
     )
@@ -136,7 +141,7 @@ def causes(table: pd.DataFrame) -> Figure:
         len(views), columns=len(metrics) or 1, height=1 + 0.42 * len(targets), sharey=True
     )
     for ax, (dropout, metric) in zip(axes, views, strict=True):
-        for index, (colour, twin) in enumerate(zip(style.COLOURS * 4, shown, strict=False)):
+        for index, (twin, colour) in enumerate(shown.items()):
             own = rows(table, dropout=dropout, metric=metric, twin=twin).query("estimate > 0")
             y = np.array([targets.index(name) for name in own["target"]]) + 0.7 * (
                 (index + 0.5) / len(shown) - 0.5
@@ -183,6 +188,15 @@ def automata(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _visible(table: pd.DataFrame) -> list[str]:
-    """The twins that a log scale can show: `none` is always at 0."""
-    return [twin for twin in table["twin"].unique() if twin != "none"]
+def _twin_colours(table: pd.DataFrame) -> dict[str, str]:
+    """The twins that a log scale can show, which leaves out `none`. Each keeps its colour."""
+    fixed = dict(zip(["init", "order", "masks", "nudge"], style.COLOURS, strict=False))
+    spare = cycle(style.COLOURS[len(fixed) :])
+    return {
+        twin: fixed.get(twin) or next(spare) for twin in table["twin"].unique() if twin != "none"
+    }
+
+
+def _most_seeds(table: pd.DataFrame) -> pd.DataFrame:
+    """Late rounds hold only the longest runs, which are not typical."""
+    return table[2 * table["seeds"] >= table["seeds"].max()]

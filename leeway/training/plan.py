@@ -1,66 +1,101 @@
 """The jobs of the training experiment."""
 
+from itertools import pairwise
+from typing import Any
+
 from leeway.base_settings import Hardware
 from leeway.training import settings as groups
-from leeway.training.settings import Automaton, BaseTarget
-from leeway.workflow.jobs import Job, blocks, dataset_job, drawing_job
+from leeway.training.settings import Automaton, BaseTarget, Table
+from leeway.workflow.jobs import Job, Stage, blocks, dataset_job, drawing_job
 
 _PREPARE = {
-    "piecewise": ("targets:piecewise", None),
-    "automaton": ("targets:automaton", None),
-    "logistic": ("targets:logistic", None),
-    "table": ("table_target:table", "table_target:table"),
-    "function": ("function_target:function", "function_target:check_function"),
+    "piecewise": "targets:piecewise",
+    "automaton": "targets:automaton",
+    "logistic": "targets:logistic",
+    "table": "table_target:table",
+    "function": "function_target:function",
+}
+_CHECKS = {
+    "table": "leeway.training.table_target:table",
+    "function": "leeway.training.function_target:check_function",
 }
 
 
 def plan_dataset(target: BaseTarget, hardware: Hardware) -> Job:
     subject, source = f"training/{target.name}", target.only(target.source_model)
-    prepare, check = (name and f"leeway.training.{name}" for name in _PREPARE[source.kind])
-    data = Job("prepare", subject, str(prepare), {"source": source}, check=check)
+
+    def job(stage: Stage, function: str, needs: list[Job], seconds: float, **arguments: Any) -> Job:
+        check = _CHECKS.get(source.kind) if stage == "prepare" else None
+        return Job(
+            stage,
+            subject,
+            f"leeway.training.{function}",
+            arguments,
+            needs,
+            check=check,
+            core_seconds=seconds,
+        )
+
+    training, comparing = _seconds_a_seed(target)
     how = {
         "architecture": target.only(groups.Architecture),
         "protocol": target.only(groups.Protocol),
         "hardware": hardware,
     }
+    data = job("prepare", _PREPARE[source.kind], [], 0, source=source)
     trained = [
-        Job("train", subject, "leeway.training.block:train_block", how | {"seeds": seeds}, [data])
+        job("train", "block:train_block", [data], len(seeds) * training, seeds=seeds, **how)
         for seeds in blocks(target.seeds, target.seeds_per_job)
     ]
-    comparison = {"comparison": target.only(groups.Comparison)}
+    pairs = len(target.seeds) * min(len(target.seeds), target.partners) / 2
     measured = [
-        Job(
+        job(
             "compare",
-            subject,
-            "leeway.training.compare:compare_seeds",
-            comparison,
+            "compare:compare_seeds",
             [data, *trained],
+            pairs * comparing,
+            comparison=target.only(groups.Comparison),
         ),
-        Job(
-            "compare",
-            subject,
-            "leeway.training.behaviour:describe",
-            {"masks": target.masks},
-            [data, *trained],
-        ),
+        job("compare", "behaviour:describe", [data, *trained], 0, masks=target.masks),
     ]
     for block in trained if has_twins(target) else []:
-        arguments = how | {"twins": target.only(groups.Twins)}
-        twins = Job("train", subject, "leeway.training.twins:train_twins", arguments, [data, block])
-        metrics = {"metrics": target.metrics}
+        runs = len(block.arguments["seeds"]) * (len(target.twins) + len(target.late_nudges))
+        twins = job(
+            "train",
+            "twins:train_twins",
+            [data, block],
+            runs * training,
+            twins=target.only(groups.Twins),
+            **how,
+        )
         measured.append(
-            Job(
+            job(
                 "compare",
-                subject,
-                "leeway.training.compare:compare_twins",
-                metrics,
+                "compare:compare_twins",
                 [data, block, twins],
+                2 * runs * comparing,
+                metrics=target.metrics,
             )
         )
     recorded = target.model_dump(mode="json")
     return dataset_job(
         subject, "leeway.training.combine:combine", {}, [data, *trained, *measured], recorded
     )
+
+
+def _seconds_a_seed(target: BaseTarget) -> tuple[float, float]:
+    """Rough times on one core: to train a seed at every dropout, and to compare one pair."""
+    ends = getattr(target, "cells", 1 + len(getattr(target, "inputs", [])))
+    weights = sum(a * b for a, b in pairwise([ends, *target.hidden, ends]))
+    rows = (
+        target.path.stat().st_size / 30
+        if isinstance(target, Table)
+        else getattr(target, "rows", 6001)
+    )
+    rounds = min(target.max_rounds, 6 * target.patience)
+    training = rounds * rows * (8e-9 + 4e-11 * weights)
+    comparing = len(target.metrics) * (3e-4 + 8e-7 * weights)
+    return len(target.dropout) * training, len(target.dropout) * comparing
 
 
 def plan_drawings(planned: list[tuple[BaseTarget, Job]]) -> list[Job]:

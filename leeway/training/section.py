@@ -72,14 +72,14 @@ def target_section(results: xr.Dataset) -> Section:
         section.figures["twins"] = (
             partial(divergence.twins, tables["twins"], tables["twin_gaps"], dropouts, shown),
             "Twins. Each differs from its main run in one thing; nudge_30 is nudged at 30% of training. On the left a power of time is a straight line, "
-            "and an exponential bends upwards. Distances of exactly 0 do not appear, and late rounds hold only the longest runs.",
+            "and an exponential bends upwards. Distances of exactly 0 do not appear, nor do rounds that most runs never reach.",
         )
         section.answers[_WHY] = _why(tables, dropouts[0], "raw" if "raw" in metrics else metrics[0])
     if "monte_carlo" in tables:
         own = rows(tables["monte_carlo"], dropout=tables["monte_carlo"]["dropout"].iloc[0])
         section.figures["monte_carlo"] = (
             partial(fit_figures.monte_carlo, results, tables["monte_carlo"]),
-            "Monte Carlo dropout. Left: the band that dropout masks give the seed of median loss. Right: mean variance over masks, and between the seeds' means.",
+            "Monte Carlo dropout. Left: the band that dropout masks give the seed of median loss. Right: mean variance over masks, and between the seeds' means, in the units of the loss.",
         )
         section.answers["Does dropout show how much seeds differ?"] = (
             f"At dropout {own['dropout'].iloc[0]:g} the mean variance is {estimate(row(own, quantity='variance_within'))} within a network and "

@@ -13,7 +13,7 @@ from leeway.digest import forget
 from leeway.errors import LeewayError
 from leeway.files import write_text
 from leeway.results import read_dataset
-from leeway.workflow.jobs import Job
+from leeway.workflow.jobs import FAILURE, Job
 
 
 @contextmanager
@@ -26,8 +26,10 @@ def running(snakemake: Any) -> Iterator["Run"]:
                 run.require_device(snakemake.resources)
                 yield run
             except Exception as error:
-                plain = isinstance(error, LeewayError | OSError)
-                print(error if plain else traceback.format_exc(), file=sys.stderr)
+                if not isinstance(error, LeewayError):
+                    traceback.print_exc()
+                kind = "" if isinstance(error, LeewayError) else f"{type(error).__name__}: "
+                print(f"{FAILURE}{kind}{error}", file=sys.stderr)
                 raise SystemExit(1) from None
 
 
@@ -38,11 +40,7 @@ class Run:
 
     def require_device(self, resources: Any) -> None:
         asked = resources.get("gpu") or "gpu" in str(resources.get("gres"))
-        if (
-            asked
-            and "hardware" in self.job.arguments
-            and self.job.arguments["hardware"].device != "cpu"
-        ):
+        if asked and self.job.hardware and self.job.hardware.device != "cpu":
             from leeway.devices import require_gpu
 
             require_gpu("This job asked Slurm for a GPU")
@@ -53,7 +51,7 @@ class Run:
 
     def compute(self, *needs: Any) -> Any:
         self._require_same_sources()
-        result = self.job.compute(*needs)
+        result = self.job.compute(*needs, results=self.results)
         self._require_same_sources()
         # From here on the products no longer match any earlier stamp.
         for stamp in (self.results / self.job.path).parent.glob(f"{self.job.label}-*.json"):

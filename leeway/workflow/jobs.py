@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeVar
 
+from leeway.base_settings import Hardware
 from leeway.digest import code_digest, digest
 
 Item = TypeVar("Item")
-SHARD_STAGES = ("prepare", "train", "compare", "simulate")
-Stage = Literal["prepare", "train", "compare", "simulate", "combine", "draw", "report"]
+SHARD_STAGES = ("prepare", "train", "compare", "simulate", "evolve")
+FAILURE = "Cause: "  # starts the last entry in the log of a job that failed
+Stage = Literal["prepare", "train", "compare", "simulate", "evolve", "combine", "draw", "report"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,19 @@ class Job:
     products: Sequence[Path] = ()  # files whose names never change, for people to open
     settings: Mapping[str, Any] | None = None  # recorded with a dataset
     check: str | None = None  # called with the source before any job starts, to refuse bad input
+    options: Mapping[str, Any] = field(default_factory=dict)  # arguments that change no result
+    resumes_along: str | None = None  # an argument that can be raised to continue from saved state
+    core_seconds: float = 0  # a rough guess at its time on one core, for the forecast
     part: str = ""  # tells apart the jobs of one stage and subject that have products
+
+    @property
+    def experiment(self) -> str:
+        return self.subject.partition("/")[0]
+
+    @property
+    def hardware(self) -> Hardware | None:
+        """None for a job that never uses a GPU."""
+        return self.arguments.get("hardware")
 
     @property
     def module(self) -> str:
@@ -59,8 +73,12 @@ class Job:
 
     @property
     def timing(self) -> Path:
-        """Snakemake's record of the time and memory that the job took. Its log lies beside it."""
+        """Snakemake's record of the time and memory that the job took."""
         return Path("logs", self.subject, f"{self.label}-{self.digest}.tsv")
+
+    @property
+    def log(self) -> Path:
+        return self.timing.with_suffix(".log")
 
     @property
     def label(self) -> str:
@@ -70,8 +88,18 @@ class Job:
     def name(self) -> str:
         return f"{self.label}_{self.subject.replace('/', '_') or 'page'}"
 
-    def compute(self, *needs: Any) -> Any:
-        result = resolve_name(self.function)(*needs, **self.arguments)
+    @property
+    def state(self) -> Path | None:
+        """The stem of the job's saved states. They are no outputs, which a failure would delete."""
+        if not self.resumes_along:
+            return None
+        any_length = replace(self, arguments={**self.arguments, self.resumes_along: None})
+        return self.path.with_name(f"state-{any_length.digest}")
+
+    def compute(self, *needs: Any, results: Path | None = None) -> Any:
+        """Without a folder for results, nothing is saved on the way."""
+        state = {"state": results and results / self.state} if self.state else {}
+        result = resolve_name(self.function)(*needs, **self.arguments, **self.options, **state)
         if self.settings is not None:
             from leeway.results import FORMAT_VERSION
 

@@ -9,6 +9,7 @@ from leeway.base_settings import Hardware
 from leeway.decision import plan as decision
 from leeway.digest import digest
 from leeway.errors import LeewayError
+from leeway.evolution import plan as evolution
 from leeway.settings import Study
 from leeway.training import plan as training
 from leeway.workflow.jobs import Job, with_needs
@@ -26,17 +27,26 @@ class Plan:
     @classmethod
     def of(cls, study: Study) -> "Plan":
         hardware = study.only(Hardware)
-        targets = [(each, training.plan_dataset(each, hardware)) for each in study.training.targets]
-        networks = [
-            (each, decision.plan_dataset(each, hardware)) for each in study.decision.networks
+        targets = [(t, training.plan_dataset(t, hardware)) for t in study.training.targets]
+        worlds = [(w, evolution.plan_dataset(w, hardware)) for w in study.evolution.worlds]
+        runs = [job for job in with_needs(job for _, job in worlds) if job.resumes_along]
+        networks = [(n, decision.plan_dataset(n, hardware, runs)) for n in study.decision.networks]
+        drawings = [
+            *training.plan_drawings(targets),
+            *decision.plan_drawings(networks),
+            *evolution.plan_drawings(worlds),
         ]
-        drawings = [*training.plan_drawings(targets), *decision.plan_drawings(networks)]
-        timings = [[job.subject, job.stage, str(job.timing)] for job in with_needs(drawings)]
+        timings = [[job.experiment, job.stage, str(job.timing)] for job in with_needs(drawings)]
         arguments = {"template": _TEMPLATE, "timings": timings}
         report = Job(
             "report", "", "leeway.report.page:render", arguments, drawings, [Path("report.html")]
         )
-        return cls(Path(study.results), [job for _, job in targets + networks], drawings, report)
+        return cls(
+            Path(study.results),
+            [job for _, job in [*targets, *networks, *worlds]],
+            drawings,
+            report,
+        )
 
     @cached_property
     def jobs(self) -> list[Job]:
@@ -58,7 +68,7 @@ class Plan:
         return [str(self.results / path) for job in jobs for path in (*job.products, job.path)]
 
     def experiment(self, name: str) -> list[Job]:
-        return [job for job in self.datasets + self.drawings if job.subject.split("/")[0] == name]
+        return [job for job in self.datasets + self.drawings if job.experiment == name]
 
     def pending(self) -> list[Job]:
         """The jobs that the whole study still has to run."""
@@ -81,5 +91,8 @@ class Plan:
     def unused_files(self) -> list[Path]:
         """Shards that this plan does not name. Another study may lie deeper, and is left alone."""
         used = {self.results / job.path for job in self.jobs}
-        found = (self.results / "shards").glob("*/*/*")
-        return sorted(path for path in found if path.is_file() and path not in used)
+        states = tuple(str(self.results / job.state) for job in self.jobs if job.state)
+        found = [path for path in (self.results / "shards").glob("*/*/*") if path.is_file()]
+        return sorted(
+            path for path in found if path not in used and not str(path).startswith(states)
+        )

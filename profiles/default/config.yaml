@@ -1,5 +1,6 @@
 # Snakemake loads this profile on top of any other, so cores and resources must stay out of it.
 rerun-triggers: [mtime] # digests in file names do the rest
-rerun-incomplete: true
+ignore-incomplete: true # files are written whole or not at all
+nolock: true # Leeway locks the results folder itself, and needs no --unlock
 keep-going: true
 scheduler: greedy

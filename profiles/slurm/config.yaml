@@ -3,7 +3,8 @@ jobs: 32
 local-cores: 2
 retries: 2
 rerun-triggers: [mtime]
-rerun-incomplete: true
+ignore-incomplete: true
+nolock: true
 keep-going: true
 latency-wait: 60
 
@@ -24,3 +25,4 @@ set-resources:
     mem_mb: 16000 * attempt
     runtime: 120 * attempt
   simulate: *gpu
+  evolve: *gpu

@@ -1,0 +1,66 @@
+"""An evolved controller as a network for the decision experiments. It does not learn there."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+import xarray as xr
+from torch import Tensor
+
+from leeway.controller import HIDDEN, LEAK, SENSE_NAMES, SENSES, matrices, next_hidden
+from leeway.decision.network import Cells
+from leeway.decision.settings import Evolved
+from leeway.errors import LeewayError
+from leeway.results import read_dataset
+
+_RIGHT, _LEFT = (SENSE_NAMES.index(f"green 1 {side}") for side in ("right", "left"))
+
+
+@dataclass(frozen=True)
+class EvolvedNetwork:
+    """Evidence for + is a green plant to the right, and for - one to the left. Other senses are 0."""
+
+    genome: Tensor
+    units: int = HIDDEN
+    engine: str = "torch"
+
+    def rates(self, state: Tensor) -> Tensor:
+        return state
+
+    def advance(
+        self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None
+    ) -> None:
+        leak, recurrent = self.genome[LEAK], matrices(self.genome)[0][SENSES:-1]
+        gains, kicks = cells.gains[:, None, None], math.sqrt(2) * cells.noises[:, None, None]
+        senses = state.new_zeros(state.shape[1], SENSES)
+        for shown, draw in zip(evidence, noise, strict=True):
+            senses[:, _RIGHT], senses[:, _LEFT] = shown.relu(), (-shown).relu()
+            moved = next_hidden(self.genome, leak, senses, state, gains)
+            if tangent is not None:
+                squashed = (moved - leak * state) / (1 - leak)
+                slope = (1 - leak) * gains * (1 - squashed * squashed)
+                tangent.copy_(leak * tangent + slope * (tangent @ recurrent))
+            torch.addcmul(moved, kicks, draw, out=state)
+
+
+def evolved_genomes(source: Evolved, shards: tuple[xr.Dataset, ...]) -> dict[int, Tensor]:
+    """Each seed's controller: the first of its random sample. NaN if its world died out."""
+    name = "genome" if source.group == "descendants" else "founder_genome"
+    genomes = {}
+    for results in [read_dataset(source.path)] if source.path else shards:
+        if name not in results:
+            raise LeewayError(
+                f"{source.path} holds no genomes; give a file from results/evolution."
+            )
+        genomes |= dict(
+            zip(
+                results["seed"].values.tolist(),
+                torch.tensor(results[name].values[:, 0]),
+                strict=True,
+            )
+        )
+    return genomes
+
+
+def check_evolved(source: Evolved) -> None:
+    evolved_genomes(source, ())

@@ -1,0 +1,116 @@
+"""Settings of the evolution experiment, grouped by the stage that reads them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from leeway.base_settings import (
+    Count,
+    Name,
+    NamedApart,
+    NonNegative,
+    Positive,
+    Real,
+    Seeded,
+    Settings,
+    Whole,
+)
+
+Share = Annotated[Real, Field(ge=0, le=1)]
+Energy = Annotated[Whole, Field(ge=0, le=10**6)]
+Ticks = Annotated[Count, Field(le=10**8)]
+
+
+class Habitat(Settings):
+    """The world's laws. Energy is counted in whole units, so that its books balance exactly."""
+
+    size: Literal[16, 32, 64, 128, 256] = 64
+    """Cells along each side of the wrapped grid."""
+    founders_per_cell: Annotated[Real, Field(ge=0.01, le=1)] = 0.25
+    """Organisms at the start, for each cell."""
+    slots_per_cell: Annotated[Real, Field(ge=0.01, le=4)] = 0.5
+    """Room in memory for organisms. It should never be reached, and the report says if it is."""
+    growth: Share = 0.016
+    """The chance in a tick that a bare cell sprouts, in average soil, season and weather."""
+    withering: Share = 0.01
+    """The chance in a tick that a plant dies."""
+    plant_energy: Annotated[Energy, Field(ge=1)] = 400
+    """Energy in a plant of the better kind."""
+    worse_plant: Annotated[Real, Field(ge=-10, le=1)] = 0.5
+    """What the other kind is worth, as a share of that. Below 0 it is poison."""
+    switch_ticks: Ticks | None = None
+    """Green and purple plants swap their worth this often. By default green stays the better."""
+    sight_ticks: Ticks = 1
+    """Plants can be seen on one tick in this many. Above 1, memory pays."""
+    year_ticks: Annotated[Ticks, Field(ge=2)] = 1000
+    """The length of a year."""
+    seasonality: Share = 0.3
+    """How far growth rises in summer and falls in winter."""
+    upkeep: Annotated[Energy, Field(ge=1)] = 10
+    """Energy that living costs each tick."""
+    winter_cost: Energy = 4
+    """The further cost of a tick in midwinter."""
+    storm_cost: Energy = 10
+    """The further cost of a tick in the heart of a storm, without shelter. Rain doubles growth."""
+    walk_cost: Energy = 4
+    """The cost of a step. A sprint takes two steps and costs as much as three."""
+    birth_energy: Annotated[Energy, Field(ge=1)] = 1500
+    """What a parent pays its child. It must have twice as much."""
+    lifespan: Ticks = 1000
+    """The age at which an organism dies."""
+    mutation_rate: Share = 0.1
+    """The chance that each gene mutates at a birth."""
+    mutation_size: Annotated[NonNegative, Field(le=4)] = 0.1
+    """The standard deviation of a mutation."""
+    plasticity: bool = True
+    """Whether weights change within a lifetime."""
+
+
+class Records(Settings):
+    record_ticks: Ticks = 100
+    """Ticks between censuses."""
+    sample: Annotated[Whole, Field(ge=2, le=1024)] = 128
+    """Genomes kept from the founders and from the last population, for the tests."""
+
+
+class Tests(Settings):
+    test_ticks: Annotated[Count, Field(le=10_000)] = 600
+    """How long each group lives in its fresh world."""
+    replay_ticks: Annotated[Count, Field(le=10_000)] = 1000
+    """How long a world and its nudged twin are followed."""
+    nudge: Positive = 1e-6
+    """Standard deviation of what is added to the twin's lifetime weights."""
+
+
+class Inheritable(Tests, Records, Habitat, Seeded):
+    """What can be set under `evolution`, or for one world."""
+
+    ticks: Ticks = 100_000
+    """The length of the main run. Raising it continues from where the run ended."""
+    watch_ticks: Annotated[Count, Field(le=1000)] = 200
+    """The length of the stretch that the watch page replays, as far as 20 MB allow."""
+    save_seconds: NonNegative = 120
+    """Time between saves of a run's state, from which a killed job resumes."""
+    seeds_per_job: Count = 32
+    """Worlds that one job steps together."""
+
+
+class World(Inheritable):
+    name: Name
+    """Names the world's files."""
+
+    def check(self) -> None:
+        if self.slots_per_cell < self.founders_per_cell:
+            raise ValueError("slots_per_cell leaves no room for the founders; raise it")
+        slots = self.size**2 * self.slots_per_cell * min(self.seeds_per_job, len(self.seeds))
+        if slots > 2**19:
+            raise ValueError(
+                f"one job would hold {slots:.0f} slots, and the limit is {2**19}; lower seeds_per_job"
+            )
+        if self.ticks > 100_000 * self.record_ticks:
+            raise ValueError("there would be over 100000 censuses; raise record_ticks")
+
+
+class Evolution(Inheritable):
+    worlds: Annotated[list[World], NamedApart] = Field(default=[])
+    """The worlds to evolve in. An empty list switches the experiment off."""

@@ -1,0 +1,57 @@
+"""A batch of worlds that step together on one device."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from leeway.devices import Backend, Engine
+from leeway.evolution import ticks_cpu, ticks_torch
+from leeway.evolution.state import ROWS, Laws, State, new_state
+
+_KERNELS = {"torch": ticks_torch.advance, "numba": ticks_cpu.advance}
+if torch.backends.cuda.is_built():
+    from leeway.evolution import ticks_gpu
+
+    _KERNELS["triton"] = ticks_gpu.advance
+
+
+@dataclass
+class Worlds:
+    state: State
+    laws: Laws
+    engine: Engine
+    tick: int = 0
+
+    @classmethod
+    def stocked(
+        cls, genomes: Tensor, laws: Laws, seeds: list[int], purpose: str, backend: Backend
+    ) -> Self:
+        """Fresh worlds. The same seed and purpose give the same land, weather, luck and places."""
+        return cls(
+            new_state(laws, seeds, purpose, genomes.to(backend.device)), laws, backend.engine
+        )
+
+    def __len__(self) -> int:
+        return len(self.state.keys) // 2
+
+    def __getitem__(self, name: str) -> Tensor:
+        """A view of one array as (world, cell or slot), or as (world, slot, value) if it has rows."""
+        array = getattr(self.state, name)
+        return (
+            array.view(len(self), -1, ROWS[name])
+            if ROWS.get(name, 1) > 1
+            else array.view(len(self), -1)
+        )
+
+    @property
+    def alive(self) -> Tensor:
+        return self["energy"] > 0
+
+    def advance(self, ticks: int) -> None:
+        _KERNELS[self.engine](self.state, self.laws, range(self.tick, self.tick + ticks))
+        self.tick += ticks
+
+    def copy(self) -> Self:
+        return replace(self, state=State(*(array.clone() for array in self.state)))

@@ -1,0 +1,100 @@
+"""What the driver does before its first job and after its last."""
+
+import atexit
+import os
+import shutil
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from leeway.workflow.jobs import FAILURE, Job
+from leeway.workflow.lock import locked
+from leeway.workflow.plan import Plan
+
+# How many cores one GPU is taken to be worth. These come from design goals, not from timings.
+_GPU_WORTH = {"train": 50, "simulate": 400, "evolve": 25}
+_START_SECONDS = 3
+
+
+def begin(plan: Plan) -> None:
+    from leeway.workflow import recovery
+
+    with locked(plan.results) as after_a_kill:
+        if after_a_kill:
+            recovery.wait_for_orphans(plan)
+    os.environ[recovery.MARK] = str(plan.results.resolve())
+    recovery.clear_damage(plan)
+    atexit.register(_name_failures, plan, time.time())
+
+
+def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
+    """Roughly how long the jobs that are left will take."""
+    has_gpu = on_slurm or (Path("/dev/nvidiactl").exists() and shutil.which("nvidia-smi"))
+    seconds: dict[str, float] = defaultdict(float)
+    uses_gpu = False
+    for job in plan.pending():
+        on_gpu = bool(has_gpu and job.hardware and job.hardware.device != "cpu")
+        own = job.core_seconds / _GPU_WORTH[job.stage] if on_gpu else job.core_seconds
+        seconds[job.experiment or "report"] += (own + _START_SECONDS) / (
+            1 if on_gpu or on_slurm else cores
+        )
+        uses_gpu |= on_gpu
+    if not seconds:
+        return "The study is up to date."
+    parts = ", ".join(
+        f"{name} {_duration(each)}" for name, each in seconds.items() if name != "report"
+    )
+    where = (
+        "of job time"
+        if on_slurm
+        else "with this GPU"
+        if uses_gpu
+        else f"on {cores} CPU core{'s' * (cores > 1)}"
+    )
+    text = (
+        f"What is left of the study should take roughly {_duration(sum(seconds.values()))} {where}"
+    )
+    hint = " `demo` runs a small study." if sum(seconds.values()) > 3600 and not has_gpu else ""
+    return f"{text}{f' ({parts})' if parts else ''}.{hint}"
+
+
+def prune(plan: Plan) -> None:
+    unused = plan.unused_files()
+    size = sum(path.stat().st_size for path in unused)
+    for path in unused:
+        path.unlink()
+    print(
+        f"Deleted {len(unused)} files ({size / 1e6:.0f} MB) that this config does not use.",
+        file=sys.stderr,
+    )
+
+
+def _name_failures(plan: Plan, since: float) -> None:
+    """The last lines on the screen, after Snakemake's own."""
+    for job in plan.pending():
+        log = plan.results / job.log
+        if log.exists() and log.stat().st_mtime >= since - 1:
+            print(
+                f"Failed: {_describe(job)}\n  Log: {log}\n  Cause: {_cause(log)}", file=sys.stderr
+            )
+
+
+def _describe(job: Job) -> str:
+    seeds = job.arguments.get("seeds")
+    return f"{job.stage} {job.subject}" + (f", seeds {seeds[0]} to {seeds[-1]}" if seeds else "")
+
+
+def _cause(log: Path) -> str:
+    _, found, cause = log.read_text(encoding="utf-8").rpartition(FAILURE)
+    return (
+        cause.strip()
+        if found
+        else "it was stopped from outside: cancelled, or out of time or memory."
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 5400:
+        return f"{max(1, round(seconds / 60))} min"
+    return f"{seconds / 3600:.0f} h" if seconds < 72 * 3600 else f"{seconds / 86400:.0f} days"
