@@ -30,6 +30,5 @@ evolution:
   ticks: 10000
   size: 32
   sample: 32
-  replay_ticks: 500
   worlds:
     - {name: seasons}

@@ -18,7 +18,11 @@ _RIGHT, _LEFT = (SENSE_NAMES.index(f"green 1 {side}") for side in ("right", "lef
 
 @dataclass(frozen=True)
 class EvolvedNetwork:
-    """Evidence for + is a green plant to the right, and for - one to the left. Other senses are 0."""
+    """Evidence of +1 is a green plant to the right, and -1 one to the left. Other senses are 0.
+
+    No evidence is half a plant on each side. With none at all, the network would rest far from
+    where the readout was fitted, and always make the same choice.
+    """
 
     genome: Tensor
     units: int = HIDDEN
@@ -34,7 +38,7 @@ class EvolvedNetwork:
         gains, kicks = cells.gains[:, None, None], math.sqrt(2) * cells.noises[:, None, None]
         senses = state.new_zeros(state.shape[1], SENSES)
         for shown, draw in zip(evidence, noise, strict=True):
-            senses[:, _RIGHT], senses[:, _LEFT] = shown.relu(), (-shown).relu()
+            senses[:, _RIGHT], senses[:, _LEFT] = (1 + shown) / 2, (1 - shown) / 2
             moved = next_hidden(self.genome, leak, senses, state, gains)
             if tangent is not None:
                 squashed = (moved - leak * state) / (1 - leak)

@@ -7,6 +7,7 @@ chip for the whole stretch; the others take one launch a step.
 
 import math
 from functools import lru_cache
+from operator import index
 
 import torch
 import triton
@@ -15,9 +16,9 @@ from torch import Tensor
 
 from leeway.decision.network import Cells
 from leeway.decision.stretch_torch import Circuit
-from leeway.kernels.gpu import tanh
+from leeway.kernels.gpu import constant, tanh
 
-_LIFT = tl.constexpr(1024.0)  # keeps the low part of a rate clear of float16's subnormals
+_LIFT = constant(1024)  # keeps the low part of a rate clear of float16's subnormals
 _MOST_RESIDENT_UNITS = 128
 
 
@@ -48,9 +49,8 @@ def advance(
         )
         return
 
-    rows, columns = (128, min(256, len(high))) if tangent is None else (64, min(128, len(high)))
-    if len(high) % columns:
-        columns = 128
+    # The largest tiles that compile for an H100 without spilling registers.
+    rows, columns = 128, min(128 if tangent is None else 64, len(high))
     tiles = triton.cdiv(trials, rows) * len(high) // columns
     given = (state,) if tangent is None else (state, tangent)
     before, after = given, tuple(map(torch.empty_like, given))
@@ -61,7 +61,7 @@ def advance(
             ROWS=rows,
             COLUMNS=columns,
             DEPTH=min(32, columns),
-            num_warps=8 if tangent is None else 4,
+            num_warps=8,
             num_stages=3,
         )
         before, after = after, before
@@ -78,7 +78,7 @@ def _split(circuit: Circuit) -> tuple[Tensor, Tensor, Tensor, float]:
     coupling = torch.nn.functional.pad(circuit.coupling, (0, padded - units) * 2).contiguous()
     lift = 2.0 ** (14 - math.frexp(coupling.abs().max().item())[1])
     high = (lift * coupling).half()
-    return coupling, high, (lift * coupling - high.float()).half(), 1 / (lift * _LIFT.value)
+    return coupling, high, (lift * coupling - high.float()).half(), 1 / (lift * index(_LIFT))
 
 
 @triton.jit
@@ -132,8 +132,8 @@ def _resident(
 
 @triton.jit
 def _tiled(
-    before: tuple,
-    after: tuple,
+    before: tl.tuple,
+    after: tl.tuple,
     coupling: tl.tensor,
     evidence: tl.tensor,
     noise: tl.tensor,

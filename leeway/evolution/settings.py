@@ -76,7 +76,7 @@ class Records(Settings):
 class Tests(Settings):
     test_ticks: Annotated[Count, Field(le=10_000)] = 600
     """How long each group lives in its fresh world."""
-    replay_ticks: Annotated[Count, Field(le=10_000)] = 1000
+    replay_ticks: Annotated[Count, Field(le=10_000)] = 2000
     """How long a world and its nudged twin are followed."""
     nudge: Positive = 1e-6
     """Standard deviation of what is added to the twin's lifetime weights."""

@@ -1,7 +1,6 @@
 """A stretch of ticks in Triton: a launch for each phase, and no wait for the device."""
 
 from operator import itemgetter
-from typing import Any
 
 import triton
 import triton.language as tl
@@ -10,15 +9,15 @@ from leeway import controller
 from leeway.evolution import world
 from leeway.evolution.state import BLOCK, Laws, State
 from leeway.kernels import elementwise_gpu
-from leeway.kernels.gpu import compile_for_triton, tanh
+from leeway.kernels.gpu import compile_for_triton, constant, tanh
 
 _grow, _sense, _act, _settle, _inherit, _deliver, _draw = itemgetter(
     "grow", "sense", "act", "settle", "inherit", "deliver", "draw"
 )(compile_for_triton(world.SHARED, elementwise_gpu.FORMS))
 
-_BLOCK, _QUEUE = tl.constexpr(BLOCK), tl.constexpr(world.QUEUE)
+_BLOCK, _QUEUE = constant(BLOCK), constant(world.QUEUE)
 _SENSES, _HIDDEN, _ACTIONS, _GENES, _WEIGHTS, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DECAY, _BOUND = (
-    tl.constexpr(getattr(controller, name))
+    constant(getattr(controller, name))
     for name in (
         "SENSES",
         "HIDDEN",
@@ -35,29 +34,29 @@ _SENSES, _HIDDEN, _ACTIONS, _GENES, _WEIGHTS, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DE
 
 
 def advance(s: State, laws: Laws, ticks: range) -> None:
-    slots, fixed = len(s.energy), Laws(*map(tl.constexpr, laws))
+    slots = len(s.energy)
     empty, tile = s.keys.new_empty(slots), triton.next_power_of_2(laws.slots)
     for tick in ticks:
-        _each[(len(s.plant) // BLOCK,)](s, fixed, tick, 1 << 2 * laws.bits, _grow)
-        _each[(slots // BLOCK,)](s, fixed, tick, laws.slots, _sense)
-        _think[(slots,)](s, fixed, num_warps=2)
-        _each[(slots // BLOCK,)](s, fixed, tick, laws.slots, _act)
-        _each[(slots // BLOCK,)](s, fixed, tick, laws.slots, _settle)
-        _find_slots[(slots // laws.slots,)](s, fixed, tick, empty, tile, num_warps=8)
-        _pass_on_genes[(slots,)](s, fixed, tick)
-        _each[(slots // BLOCK,)](s, fixed, tick, laws.slots, _deliver)
+        _each[(len(s.plant) // BLOCK,)](s, laws, tick, 1 << 2 * laws.bits, _grow)
+        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _sense)
+        _think[(slots,)](s, laws, num_warps=2)
+        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _act)
+        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _settle)
+        _find_slots[(slots // laws.slots,)](s, laws, tick, empty, tile, num_warps=8)
+        _pass_on_genes[(slots,)](s, laws, tick)
+        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _deliver)
 
 
 @triton.jit(do_not_specialize=["tick"])
 def _each(
-    s: tuple, laws: tuple, tick: tl.tensor, PER_WORLD: tl.constexpr, PHASE: tl.constexpr
+    s: tl.tuple, laws: tl.tuple, tick: tl.tensor, PER_WORLD: tl.constexpr, PHASE: tl.constexpr
 ) -> None:
     first = tl.program_id(0).to(tl.int64) * _BLOCK
     PHASE(s, laws, tick.to(tl.int64), first // PER_WORLD, first + tl.arange(0, _BLOCK))
 
 
 @triton.jit
-def _think(s: Any, laws: Any) -> None:
+def _think(s: tl.tuple, laws: tl.tuple) -> None:
     slot = tl.program_id(0).to(tl.int64)
     if tl.load(s.energy + slot) > 0:
         genome, weights, trace = (
@@ -107,7 +106,7 @@ def _think(s: Any, laws: Any) -> None:
 def _learn(
     weights: tl.tensor,
     trace: tl.tensor,
-    places: tuple,
+    places: tl.tuple,
     matrix: tl.tensor,
     sources: tl.tensor,
     units: tl.tensor,
@@ -122,7 +121,7 @@ def _learn(
 
 
 @triton.jit(do_not_specialize=["tick"])
-def _find_slots(s: Any, laws: Any, tick: tl.tensor, empties: tl.tensor, TILE: tl.constexpr) -> None:
+def _find_slots(s: tl.tuple, laws: tl.tuple, tick: tl.tensor, empties: tl.tensor, TILE: tl.constexpr) -> None:
     """Mothers queue from a random slot onwards, and take the empty slots in order."""
     world, place = tl.program_id(0).to(tl.int64), tl.arange(0, TILE)
     base, real = world * laws.slots, place < laws.slots
@@ -142,7 +141,7 @@ def _find_slots(s: Any, laws: Any, tick: tl.tensor, empties: tl.tensor, TILE: tl
 
 
 @triton.jit(do_not_specialize=["tick"])
-def _pass_on_genes(s: Any, laws: Any, tick: tl.tensor) -> None:
+def _pass_on_genes(s: tl.tuple, laws: tl.tuple, tick: tl.tensor) -> None:
     slot = tl.program_id(0).to(tl.int64)
     if tl.load(s.mother + slot) >= 0:
         for first in range(0, _GENES, 512):

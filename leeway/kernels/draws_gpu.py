@@ -1,12 +1,14 @@
 """Random draws on a GPU, equal bit for bit to those on the CPU."""
 
+from operator import index
+
 import triton
 import triton.language as tl
 from torch import Tensor
 
-from leeway.kernels.gpu import draw_key, load_key, random_ticks, scramble
+from leeway.kernels.gpu import constant, draw_key, load_key, random_ticks, scramble
 
-_CHUNK = tl.constexpr(1024)
+_CHUNK = constant(1024)
 
 
 def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
@@ -18,11 +20,11 @@ def fill_shuffles(out: Tensor, keys: Tensor, draws: Tensor, blocks: int, bits: i
 
 
 def _grid(out: Tensor) -> tuple[int]:
-    return (len(out) * triton.cdiv(out.shape[1], _CHUNK.value),)
+    return (len(out) * triton.cdiv(out.shape[1], index(_CHUNK)),)
 
 
 @triton.jit
-def _chunk(out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor) -> tuple:
+def _chunk(out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor) -> tl.tuple:
     """This program's addresses, their positions in their row, and that row's key."""
     chunks = tl.cdiv(count, _CHUNK)
     row = tl.program_id(0) // chunks

@@ -10,12 +10,19 @@ import triton.language as tl
 from leeway.kernels import arithmetic
 
 
+def constant(value: float) -> Any:
+    """A global that kernels may read. The interpreter's constexpr lacks some operators."""
+    return value if triton.knobs.runtime.interpret else tl.constexpr(value)
+
+
 @triton.jit
 def _float32(value: tl.tensor) -> tl.tensor:
     return (value + tl.full((), 0, tl.float32)).to(tl.float32)
 
 
+# Triton evaluates the annotations of arguments, and takes only its own types.
 _SCOPE: dict[str, Any] = {"tl": tl, "float32": _float32}
+_SCOPE |= dict.fromkeys(["Any", "Each", "Laws", "State"], tl.tensor)
 
 
 def compile_for_triton(
@@ -28,7 +35,7 @@ def compile_for_triton(
     """
     own = functions[0].__globals__
     scope = {
-        name: tl.constexpr(value) if type(value) in (int, float) else value
+        name: constant(value) if type(value) in (int, float) else value
         for name, value in own.items()
     }
     scope |= _SCOPE | dict(forms)
@@ -44,7 +51,7 @@ draw_key, random_ticks, scramble, _tanh_up_to_nine = (
 
 
 @triton.jit
-def load_key(keys: tl.tensor, index: tl.tensor) -> tuple:
+def load_key(keys: tl.tensor, index: tl.tensor) -> tl.tuple:
     return tl.load(keys + 2 * index).to(tl.uint32), tl.load(keys + 2 * index + 1).to(tl.uint32)
 
 

@@ -11,10 +11,10 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from leeway.kernels.gpu import draw_key, load_key, random_ticks, tanh
+from leeway.kernels.gpu import constant, draw_key, load_key, random_ticks, tanh
 from leeway.training.state import EPSILON, Problem, Runs
 
-_EPSILON = tl.constexpr(EPSILON)
+_EPSILON = constant(EPSILON)
 
 
 def fits(problem: Problem) -> bool:
@@ -35,8 +35,8 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
         *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
         SETTLED=len(problem.schedule) - 1,
-        WIDTHS=network.widths,
-        TILES=_tiles(problem),
+        WIDTHS=tuple(map(constant, network.widths)),
+        TILES=tuple(map(constant, _tiles(problem))),
         SIZE=network.size,
         RELU=network.activation == "relu",
         MESH=network.mesh,
@@ -45,7 +45,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         STEPS=problem.steps,
         BATCH=problem.batch_size,
         BATCH_TILE=triton.next_power_of_2(problem.batch_size),
-        BETAS=problem.protocol.betas,
+        BETAS=tuple(map(constant, problem.protocol.betas)),
         num_warps=1 if size <= 256 else 4 if size <= 4096 else 8,
         num_stages=1,
     )
@@ -121,7 +121,7 @@ def _train(
 
 
 @triton.jit
-def _places(WIDTHS: tl.constexpr, TILES: tl.constexpr) -> tuple:
+def _places(WIDTHS: tl.constexpr, TILES: tl.constexpr) -> tl.tuple:
     """Where each entry of each tile lies in a vector of weights; -1 for padding."""
     places, start = (), 0
     for layer in tl.static_range(len(WIDTHS) - 1):
@@ -136,7 +136,7 @@ def _places(WIDTHS: tl.constexpr, TILES: tl.constexpr) -> tuple:
 
 
 @triton.jit
-def _load(vector: tl.tensor, places: tuple) -> tuple:
+def _load(vector: tl.tensor, places: tl.tuple) -> tl.tuple:
     tiles = ()
     for k in tl.static_range(len(places)):
         tiles += (tl.load(vector + places[k], places[k] >= 0, 0.0),)
@@ -144,7 +144,7 @@ def _load(vector: tl.tensor, places: tuple) -> tuple:
 
 
 @triton.jit
-def _store(vector: tl.tensor, places: tuple, tiles: tuple) -> None:
+def _store(vector: tl.tensor, places: tl.tuple, tiles: tl.tuple) -> None:
     for k in tl.static_range(len(places)):
         tl.store(vector + places[k], tiles[k], places[k] >= 0)
 
@@ -161,6 +161,9 @@ def _gather(
 def _product(a: tl.tensor, b: tl.tensor) -> tl.tensor:
     if a.shape[0] >= 16 and a.shape[1] >= 16 and b.shape[1] >= 16:
         product = tl.dot(a, b, input_precision="tf32x3")
+    elif a.shape[0] >= 16 and b.shape[1] >= 16:
+        # Triton would turn the form below into a product of plain TF32, which loses 13 bits.
+        product = tl.sum(a[:, None, :] * tl.trans(b)[None, :, :], 2)
     else:
         product = tl.sum(a[:, :, None] * b[None, :, :], 1)
     return product
@@ -170,7 +173,7 @@ def _product(a: tl.tensor, b: tl.tensor) -> tl.tensor:
 def _drop(
     tile: tl.tensor,
     dropout: tl.tensor,
-    key: tuple,
+    key: tl.tuple,
     LAYER: tl.constexpr,
     WIDTHS: tl.constexpr,
     BATCH: tl.constexpr,
@@ -188,14 +191,14 @@ def _drop(
 
 @triton.jit
 def _forward(
-    weights: tuple,
+    weights: tl.tuple,
     x: tl.tensor,
     dropout: tl.tensor,
-    key: tuple,
+    key: tl.tuple,
     WIDTHS: tl.constexpr,
     RELU: tl.constexpr,
     BATCH: tl.constexpr,
-) -> tuple:
+) -> tl.tuple:
     """What each layer reads, and the output."""
     LAST: tl.constexpr = len(WIDTHS) - 2
     values = (x,)
@@ -207,7 +210,7 @@ def _forward(
 
 
 @triton.jit
-def _loss(output: tl.tensor, y: tl.tensor, WIDTH: tl.constexpr, CLASSIFIES: tl.constexpr) -> tuple:
+def _loss(output: tl.tensor, y: tl.tensor, WIDTH: tl.constexpr, CLASSIFIES: tl.constexpr) -> tl.tuple:
     """Each output's part of its row's loss, and the gradient of that loss."""
     if CLASSIFIES:
         real = tl.arange(0, output.shape[1])[None, :] < WIDTH
@@ -222,15 +225,15 @@ def _loss(output: tl.tensor, y: tl.tensor, WIDTH: tl.constexpr, CLASSIFIES: tl.c
 
 @triton.jit
 def _backward(
-    weights: tuple,
-    values: tuple,
+    weights: tl.tuple,
+    values: tl.tuple,
     error: tl.tensor,
     dropout: tl.tensor,
-    key: tuple,
+    key: tl.tuple,
     WIDTHS: tl.constexpr,
     RELU: tl.constexpr,
     BATCH: tl.constexpr,
-) -> tuple:
+) -> tl.tuple:
     errors, gradients = (error,), ()
     for layer in tl.static_range(len(values) - 1, -1, -1):
         value = values[layer]
@@ -250,7 +253,7 @@ def _backward(
 
 
 @triton.jit
-def _wired(gradients: tuple, wiring: tuple) -> tuple:
+def _wired(gradients: tl.tuple, wiring: tl.tuple) -> tl.tuple:
     kept = ()
     for k in tl.static_range(len(gradients)):
         kept += (gradients[k] * wiring[k],)
@@ -259,13 +262,13 @@ def _wired(gradients: tuple, wiring: tuple) -> tuple:
 
 @triton.jit
 def _adam(
-    weights: tuple,
-    means: tuple,
-    squares: tuple,
-    gradients: tuple,
+    weights: tl.tuple,
+    means: tl.tuple,
+    squares: tl.tuple,
+    gradients: tl.tuple,
     factors: tl.tensor,
     BETAS: tl.constexpr,
-) -> tuple:
+) -> tl.tuple:
     rate, correction = tl.load(factors), tl.load(factors + 1)
     new_weights, new_means, new_squares = (), (), ()
     for k in tl.static_range(len(weights)):

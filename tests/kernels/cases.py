@@ -1,0 +1,46 @@
+"""Inputs for the kernels, shared by the parity tests and the compilation check."""
+
+import numpy as np
+import torch
+
+from leeway.decision.network import Cells
+from leeway.decision.rate_network import random_coupling, random_input_weights
+from leeway.decision.stretch_torch import Circuit
+from leeway.devices import Backend
+from leeway.evolution.genomes import founder_genomes
+from leeway.evolution.settings import Habitat
+from leeway.evolution.state import Laws
+from leeway.evolution.worlds import Worlds
+from leeway.streams import CPU
+from leeway.training.model import Perceptron
+from leeway.training.settings import Protocol
+from leeway.training.state import Problem
+
+
+def problem(widths, rows, batch_size=64, device=CPU, dropout=(0, 0.3), **network):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(rows, widths[0])), rng.normal(size=(rows, widths[-1]))
+    if network.get("classifies"):
+        y = np.eye(widths[-1])[y.argmax(1)]
+    x, y = (torch.tensor(each, dtype=torch.float32, device=device) for each in (x, y))
+    protocol = Protocol(batch_size=batch_size, dropout=dropout, learning_rate=0.003, betas=(0.8, 0.99))
+    return Problem(Perceptron(widths, **network), protocol, x, y)
+
+
+def stretch(units, trials, steps, tangent, device=CPU):
+    """The arguments of a rate network's `advance`."""
+    generator = torch.Generator().manual_seed(0)
+
+    def draw(*shape):
+        return torch.randn(shape, generator=generator).to(device)
+
+    weights = random_coupling(0, units).to(device), random_input_weights(0, units).to(device)
+    cells = Cells(*torch.tensor([[0.5, 3.0], [0.7, 0.0]], device=device))
+    state, evidence, noise = 2 * draw(2, trials, units), draw(steps, trials), draw(steps, trials, units)
+    return Circuit(*weights, 0.1), cells, state, evidence, noise, draw(2, trials, units) if tangent else None
+
+
+def worlds(seeds=(0, 1), founders=64, device=CPU, engine="numba", **habitat):
+    genomes = torch.stack([founder_genomes(seed, founders) for seed in seeds])
+    laws = Laws.of(Habitat(**{"size": 16} | habitat))
+    return Worlds.stocked(genomes, laws, list(seeds), "main", Backend(device, engine))

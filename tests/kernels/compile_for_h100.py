@@ -1,0 +1,61 @@
+"""Compiles every Triton launch that the engines make, for an H100, and prints what each needs.
+
+It runs as a process of its own, because the interpreter must be off when kernels are defined.
+"""
+
+import json
+import re
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.runtime.jit import JITFunction
+
+from leeway.decision import stretch_gpu
+from leeway.evolution import ticks_gpu
+from leeway.kernels import draws_gpu
+from leeway.streams import stream_keys
+from leeway.training import round_gpu
+from tests.kernels import cases
+
+
+class AbsentH100:
+    def get_current_device(self):
+        return 0
+
+    def get_current_stream(self, device):
+        return 0
+
+    def get_current_target(self):
+        return GPUTarget("cuda", 90, 32)
+
+
+def compile_instead(kernel, *arguments, grid, warmup, **options):
+    compiled = launch(kernel, *arguments, grid=grid, warmup=True, **options)
+    rounds_to_tf32 = bool(re.search(r"inputPrecision = tf32 : tensor<\d+x\d+xf32>", compiled.asm["ttir"]))
+    print(json.dumps({"kernel": kernel.__name__, "tf32": rounds_to_tf32, "shared": compiled.metadata.shared}), flush=True)
+
+
+launch, JITFunction.run = JITFunction.run, compile_instead
+triton.runtime.driver.set_active(AbsentH100())
+
+for widths, batch_size, network in [
+    ((1, 5, 5, 1), 64, {}),
+    ((32, 64, 64, 32), 64, {}),
+    ((1, 32, 32, 1), 64, {}),
+    ((3, 7, 20, 3), 40, {"activation": "tanh", "mesh": True, "classifies": True}),
+]:
+    problem = cases.problem(widths, 150, batch_size, **network)
+    assert round_gpu.fits(problem)
+    round_gpu.train_round(problem, problem.first_runs([0]), torch.zeros(2, 150, dtype=torch.int32))
+
+for units in 7, 128, 256, 448:
+    for tangent in False, True:
+        stretch_gpu.advance(*cases.stretch(units, 130, 1, tangent))
+
+worlds = cases.worlds(size=64)
+ticks_gpu.advance(worlds.state, worlds.laws, range(1))
+
+keys, draws = stream_keys([0], "test"), torch.tensor([0])
+draws_gpu.fill_uniform(torch.empty(1, 100), keys, draws, 0)
+draws_gpu.fill_shuffles(torch.empty(1, 6001, dtype=torch.int32), keys, draws, 94, 6)

@@ -1,0 +1,27 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+H100_SHARED_BYTES = 227 * 1024
+
+
+def test_every_kernel_compiles_for_an_h100_and_fits_its_shared_memory(pytestconfig):
+    pytest.importorskip("triton")
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.kernels.compile_for_h100"],
+        env=os.environ | {"TRITON_INTERPRET": "0"},
+        cwd=pytestconfig.rootpath,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    built = [json.loads(line) for line in done.stdout.splitlines()]
+    assert {each["kernel"] for each in built} == {
+        *("_train", "_resident", "_tiled", "_uniform", "_shuffles"),
+        *("_each", "_think", "_find_slots", "_pass_on_genes"),
+    }
+    assert max(each["shared"] for each in built) <= H100_SHARED_BYTES
+    assert not [each for each in built if each["tf32"]]

@@ -1,0 +1,105 @@
+"""Every fused kernel against its plain torch definition."""
+
+from importlib import import_module
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from leeway.controller import RATE
+from leeway.decision import stretch_torch
+from leeway.decision.network import Cells
+from leeway.evolution import ticks_torch
+from leeway.evolution.state import State
+from leeway.kernels import arithmetic
+from leeway.streams import shuffles, stream_keys, uniform
+from leeway.training import round_torch
+from tests.kernels import cases
+
+
+def kernel(stem, backend):
+    return import_module(f"leeway.{stem}_{'cpu' if backend.engine == 'numba' else 'gpu'}")
+
+
+@pytest.mark.parametrize(
+    ("widths", "rows", "batch_size", "network"),
+    [
+        ((1, 5, 5, 1), 145, 64, {}),
+        ((32, 64, 64, 32), 100, 64, {}),
+        ((3, 7, 48, 2), 100, 40, {"activation": "tanh"}),
+        ((2, 9, 1), 150, 100, {}),
+        ((4, 6, 6, 3, 5, 1), 10, 64, {"mesh": True}),
+        ((5, 17, 3), 65, 64, {"classifies": True}),
+    ],
+)
+def test_a_round_of_training(fused, widths, rows, batch_size, network):
+    problem = cases.problem(widths, rows, batch_size, fused.device, **network)
+    plain, fast = problem.first_runs([3]), problem.first_runs([3])
+    for runs in plain, fast:
+        runs.rounds[1] = 5000  # past the end of Adam's schedule, and on other masks
+    for _ in range(2):
+        order = shuffles(plain.order_keys, plain.rounds, rows)
+        losses = kernel("training.round", fused).train_round(problem, fast, order)
+        assert_close(losses, round_torch.train_round(problem, plain, order), rtol=1e-4, atol=0)
+        for runs in plain, fast:
+            runs.rounds.add_(1)
+    # Adam turns the rounding of a gradient near 0 into a visible step, so a few weights may stray.
+    close = torch.isclose(fast.state, plain.state, rtol=1e-4, atol=1e-5)
+    assert close.float().mean() > 0.999
+    assert (fast.weights - problem.first_runs([3]).weights).abs().max() > 0.004
+
+
+@pytest.mark.parametrize("tangent", [False, True])
+@pytest.mark.parametrize(("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 2), (300, 130, 1)])
+def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
+    circuit, cells, *arrays = cases.stretch(units, trials, steps, tangent, fused.device)
+    exact = [each if each is None else each.double() for each in arrays]
+    precise = stretch_torch.Circuit(circuit.coupling.double(), circuit.input_weights.double(), 0.1)
+    stretch_torch.advance(precise, Cells(cells.gains.double(), cells.noises.double()), *exact)
+    kernel("decision.stretch", fused).advance(circuit, cells, *arrays)
+    for got, wanted in zip(arrays, exact, strict=True):
+        assert_close(got, wanted, rtol=0, atol=4e-6, check_dtype=False)
+
+
+@pytest.mark.parametrize("changes", [{}, {"yoked": 1, "remembers": 0, "breeds": 2}])
+def test_a_stretch_of_ticks(fused, changes):
+    habitat = {"worse_plant": -2, "switch_ticks": 2, "sight_ticks": 2, "lifespan": 8}
+    crowded = "breeds" in changes
+    plain = cases.worlds((0,) if crowded else (0, 1), 80 if crowded else 24, fused.device, **habitat)
+    plain.laws = plain.laws._replace(**changes)
+    plain["energy"][plain.alive] = 3400
+    plain["age"][:, :4] = 7
+    plain["genome"][..., RATE] = 0.8
+    fast = plain.copy()
+    ticks_torch.advance(plain.state, plain.laws, range(40, 43))
+    kernel("evolution.ticks", fused).advance(fast.state, fast.laws, range(40, 43))
+
+    for name in set(State._fields) - {"gene_low", "gene_high"}:
+        assert_close(fast[name], plain[name], rtol=0, atol=2e-5, msg=lambda text, n=name: f"{n}: {text}")
+    for total in "births", "eaten", "poisoned", *["refused"] * crowded:
+        assert plain[total].any()
+
+
+@pytest.mark.parametrize("count", [1, 300, 6001])
+def test_draws(fused, count):
+    keys, draws = stream_keys([0, 1], "test"), torch.tensor([0, 2**31 - 9])
+    there = keys.to(fused.device), draws.to(fused.device)
+    key = arithmetic.draw_key(keys[:, :1], keys[:, 1:], draws[:, None])
+    out = torch.empty(2, count, device=fused.device)
+    kernel("kernels.draws", fused).fill_uniform(out, *there, 7)
+    assert torch.equal(out.cpu(), arithmetic.random_ticks(*key, 7 + torch.arange(count)) / 2**24)
+    assert torch.equal(out.cpu(), uniform(keys, draws, count, skip=7))
+
+    blocks, bits = max(16, -(-count // 64)), 6
+    order = torch.arange(count).expand(2, -1)
+    order = arithmetic.scramble(*key, order, blocks, bits)
+    while (order >= count).any():
+        order = torch.where(order >= count, arithmetic.scramble(*key, order, blocks, bits), order)
+    kernel("kernels.draws", fused).fill_shuffles(out := out.int(), *there, blocks, bits)
+    assert torch.equal(out.cpu().long(), order)
+
+
+def test_tanh_is_accurate_to_a_few_rounding_steps():
+    x = np.r_[np.linspace(-9, 9, 200_000), np.geomspace(1e-30, 1, 10_000)].astype(np.float32)
+    np.testing.assert_allclose(arithmetic.tanh_up_to_nine(x), np.tanh(x.astype(float)), rtol=4e-7)
