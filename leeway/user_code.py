@@ -3,6 +3,7 @@
 import ast
 import runpy
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from os.path import isfile
@@ -72,6 +73,15 @@ class Call:
                         if isfile(path) and path not in modules and not _ours(path)
                     ]
         return modules, data
+
+    def failure(self, error: Exception) -> LeewayError:
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == str(self.file)
+        ]
+        place = f" at line {frames[-1].lineno}" if frames else ""
+        return LeewayError(f"{self} failed{place}: {type(error).__name__}: {error}")
 
     def __str__(self) -> str:
         return f"{self.file}:{self.name}" if self.file else self.name

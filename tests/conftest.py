@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 import torch
@@ -18,3 +19,30 @@ def fused(request):
         pytest.importorskip("triton")
     on_gpu = request.param == "triton" and torch.cuda.is_available()
     return Backend(torch.device("cuda" if on_gpu else "cpu"), request.param)
+
+
+@pytest.fixture
+def outside_data(pytestconfig):
+    """Published data that may not be shipped with the project."""
+    folder = pytestconfig.rootpath.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip(f"the published data is not in {folder}")
+    return folder
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in headless Chromium. A script error or a request to a server fails the test."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    faults = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "request", lambda request: request.url.startswith("http") and faults.append(request.url)
+        )
+        yield lambda path: (page.goto(path.as_uri()), page)[1]
+    assert not faults

@@ -121,7 +121,9 @@ def _learn(
 
 
 @triton.jit(do_not_specialize=["tick"])
-def _find_slots(s: tl.tuple, laws: tl.tuple, tick: tl.tensor, empties: tl.tensor, TILE: tl.constexpr) -> None:
+def _find_slots(
+    s: tl.tuple, laws: tl.tuple, tick: tl.tensor, empties: tl.tensor, TILE: tl.constexpr
+) -> None:
     """Mothers queue from a random slot onwards, and take the empty slots in order."""
     world, place = tl.program_id(0).to(tl.int64), tl.arange(0, TILE)
     base, real = world * laws.slots, place < laws.slots

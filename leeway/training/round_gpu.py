@@ -210,7 +210,9 @@ def _forward(
 
 
 @triton.jit
-def _loss(output: tl.tensor, y: tl.tensor, WIDTH: tl.constexpr, CLASSIFIES: tl.constexpr) -> tl.tuple:
+def _loss(
+    output: tl.tensor, y: tl.tensor, WIDTH: tl.constexpr, CLASSIFIES: tl.constexpr
+) -> tl.tuple:
     """Each output's part of its row's loss, and the gradient of that loss."""
     if CLASSIFIES:
         real = tl.arange(0, output.shape[1])[None, :] < WIDTH

@@ -81,8 +81,15 @@ def _name_failures(plan: Plan, since: float) -> None:
 
 
 def _describe(job: Job) -> str:
-    seeds = job.arguments.get("seeds")
-    return f"{job.stage} {job.subject}" + (f", seeds {seeds[0]} to {seeds[-1]}" if seeds else "")
+    seeds = job.arguments.get("seeds", [])
+    which = (
+        f", seeds {seeds[0]} to {seeds[-1]}"
+        if len(seeds) > 1
+        else f", seed {seeds[0]}"
+        if seeds
+        else ""
+    )
+    return f"{job.stage} {job.subject}{which}"
 
 
 def _cause(log: Path) -> str:

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from leeway.base_settings import Hardware
 from leeway.digest import code_digest, digest
+from leeway.errors import LeewayError
 
 Item = TypeVar("Item")
 SHARD_STAGES = ("prepare", "train", "compare", "simulate", "evolve")
@@ -112,7 +113,13 @@ class Job:
 
     def check_input(self) -> None:
         if self.check:
-            resolve_name(self.check)(self.arguments["source"])
+            source = self.arguments["source"]
+            try:
+                resolve_name(self.check)(source)
+            except Exception as error:
+                if isinstance(error, LeewayError) or not hasattr(source, "call"):
+                    raise
+                raise source.call.failure(error) from error
 
 
 def dataset_job(

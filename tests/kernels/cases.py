@@ -23,7 +23,9 @@ def problem(widths, rows, batch_size=64, device=CPU, dropout=(0, 0.3), **network
     if network.get("classifies"):
         y = np.eye(widths[-1])[y.argmax(1)]
     x, y = (torch.tensor(each, dtype=torch.float32, device=device) for each in (x, y))
-    protocol = Protocol(batch_size=batch_size, dropout=dropout, learning_rate=0.003, betas=(0.8, 0.99))
+    protocol = Protocol(
+        batch_size=batch_size, dropout=dropout, learning_rate=0.003, betas=(0.8, 0.99)
+    )
     return Problem(Perceptron(widths, **network), protocol, x, y)
 
 
@@ -36,8 +38,19 @@ def stretch(units, trials, steps, tangent, device=CPU):
 
     weights = random_coupling(0, units).to(device), random_input_weights(0, units).to(device)
     cells = Cells(*torch.tensor([[0.5, 3.0], [0.7, 0.0]], device=device))
-    state, evidence, noise = 2 * draw(2, trials, units), draw(steps, trials), draw(steps, trials, units)
-    return Circuit(*weights, 0.1), cells, state, evidence, noise, draw(2, trials, units) if tangent else None
+    state, evidence, noise = (
+        2 * draw(2, trials, units),
+        draw(steps, trials),
+        draw(steps, trials, units),
+    )
+    return (
+        Circuit(*weights, 0.1),
+        cells,
+        state,
+        evidence,
+        noise,
+        draw(2, trials, units) if tangent else None,
+    )
 
 
 def worlds(seeds=(0, 1), founders=64, device=CPU, engine="numba", **habitat):

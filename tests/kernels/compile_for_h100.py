@@ -32,8 +32,15 @@ class AbsentH100:
 
 def compile_instead(kernel, *arguments, grid, warmup, **options):
     compiled = launch(kernel, *arguments, grid=grid, warmup=True, **options)
-    rounds_to_tf32 = bool(re.search(r"inputPrecision = tf32 : tensor<\d+x\d+xf32>", compiled.asm["ttir"]))
-    print(json.dumps({"kernel": kernel.__name__, "tf32": rounds_to_tf32, "shared": compiled.metadata.shared}), flush=True)
+    rounds_to_tf32 = bool(
+        re.search(r"inputPrecision = tf32 : tensor<\d+x\d+xf32>", compiled.asm["ttir"])
+    )
+    print(
+        json.dumps(
+            {"kernel": kernel.__name__, "tf32": rounds_to_tf32, "shared": compiled.metadata.shared}
+        ),
+        flush=True,
+    )
 
 
 launch, JITFunction.run = JITFunction.run, compile_instead

@@ -51,7 +51,9 @@ def test_a_round_of_training(fused, widths, rows, batch_size, network):
 
 
 @pytest.mark.parametrize("tangent", [False, True])
-@pytest.mark.parametrize(("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 2), (300, 130, 1)])
+@pytest.mark.parametrize(
+    ("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 2), (300, 130, 1)]
+)
 def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
     circuit, cells, *arrays = cases.stretch(units, trials, steps, tangent, fused.device)
     exact = [each if each is None else each.double() for each in arrays]
@@ -66,7 +68,9 @@ def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
 def test_a_stretch_of_ticks(fused, changes):
     habitat = {"worse_plant": -2, "switch_ticks": 2, "sight_ticks": 2, "lifespan": 8}
     crowded = "breeds" in changes
-    plain = cases.worlds((0,) if crowded else (0, 1), 80 if crowded else 24, fused.device, **habitat)
+    plain = cases.worlds(
+        (0,) if crowded else (0, 1), 80 if crowded else 24, fused.device, **habitat
+    )
     plain.laws = plain.laws._replace(**changes)
     plain["energy"][plain.alive] = 3400
     plain["age"][:, :4] = 7
@@ -76,7 +80,9 @@ def test_a_stretch_of_ticks(fused, changes):
     kernel("evolution.ticks", fused).advance(fast.state, fast.laws, range(40, 43))
 
     for name in set(State._fields) - {"gene_low", "gene_high"}:
-        assert_close(fast[name], plain[name], rtol=0, atol=2e-5, msg=lambda text, n=name: f"{n}: {text}")
+        assert_close(
+            fast[name], plain[name], rtol=0, atol=2e-5, msg=lambda text, n=name: f"{n}: {text}"
+        )
     for total in "births", "eaten", "poisoned", *["refused"] * crowded:
         assert plain[total].any()
 

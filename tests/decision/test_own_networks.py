@@ -1,0 +1,191 @@
+import numpy as np
+import pytest
+import torch
+import xarray as xr
+
+import leeway
+from leeway.decision.connectome import check_connectome, read_connectome
+from leeway.decision.rate_network import random_coupling, random_input_weights
+from leeway.decision.settings import File
+from leeway.decision.wiring import rewired, seeded_coupling
+
+BRIEF = {
+    "nudge_sizes": [],
+    "spectrum_seeds": 0,
+    "trials": 126,
+    "settle_time": 5,
+    "chaos_time": 4,
+    "max_lag": 3,
+}
+LINKS = np.array([[0, 1.5, 0, 0], [0, 0, 2, 0], [0, 0, 0, 3], [4, 0, 5, 0]])  # source by target
+MATRIX = "0,1.5,0,0\n0,0,2,0\n0,0,0,3\n4,0,5,0\n"
+EDGES = "a,b,1.5\nb,c,2\nc,d,3\nd,a,4\nd,c,5\n"
+NAMED_ROWS = "".join(f"{name},{row}\n" for name, row in zip("abcd", MATRIX.split(), strict=True))
+NUMBERED = str.maketrans("abcd", "0123")
+
+
+@pytest.fixture
+def source(tmp_path):
+    def source(content, **settings):
+        path = tmp_path / ("mine.txt" if isinstance(content, str) else "mine.npy")
+        path.write_text(content) if isinstance(content, str) else np.save(path, content)
+        return File(kind="file", path=path, **settings)
+
+    return source
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINKS,
+        MATRIX,
+        MATRIX.replace(",", "  "),
+        "My network\n\n" + MATRIX.replace(",", ";").replace(".", ","),
+        "a,b,c,d\n" + MATRIX,
+        "0,1,2,3\n" + MATRIX,
+        NAMED_ROWS,
+        ",a,b,c,d\n" + NAMED_ROWS,
+        "cell,A,B,C,D\n" + NAMED_ROWS,
+        (",a,b,c,d\n" + NAMED_ROWS).translate(NUMBERED),
+        ",d,c,b,a\na,0,0,1.5,0\nb,0,2,0,0\nc,3,0,0,0\nd,0,5,0,4\n",
+        EDGES,
+        EDGES.translate(NUMBERED).replace(",", " "),
+        "first,second,n\n" + EDGES,
+        "Source,Target,Weight,Type\n"
+        + EDGES.replace("d,c,5", "D , c,2\nd,c,3").replace("\n", ",chemical\n"),
+        "weight,post,pre\n5,c,d\n1.5,b,a\n2,c,b\n3,d,c\n4,a,d\n",
+    ],
+)
+def test_a_network_reads_the_same_however_it_was_saved(source, content):
+    np.testing.assert_array_equal(read_connectome(source(content)).weights.T, LINKS)
+
+
+def test_columns_may_be_the_sources_and_edges_may_lack_weights(source):
+    np.testing.assert_array_equal(read_connectome(source(MATRIX, source="column")).weights, LINKS)
+    assert read_connectome(source("a b\nb a\na b\n")).weights.tolist() == [[0, 1], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "message"),
+    [
+        (MATRIX + "1,2,3,4\n", {}, "not square: it has 5 rows and 4 columns"),
+        (np.ones((3, 4)), {}, "not square"),
+        (MATRIX.replace("0,2", ",2"), {}, "column 2, row 2: there is a gap"),
+        (np.full((2, 2), np.nan), {}, "has a gap"),
+        (np.triu(np.ones((9, 9)), 1), {}, "spectral radius 0"),
+        ("1,1\n-1,-1\n", {}, "spectral radius 0"),
+        (EDGES, {"input_units": ["e"]}, "has no cell named e"),
+        ("one,two\na,b\nb,a\n", {}, "could be a header or an edge"),
+        (
+            "".join(f"{k},{k + 1},1\n" for k in range(9000)),
+            {},
+            "9001 cells; a network may have 2 to 8192",
+        ),
+    ],
+    ids=range(9),
+)
+def test_a_bad_network_is_refused_with_its_cause(source, content, settings, message):
+    with pytest.raises(leeway.LeewayError, match=message):
+        check_connectome(source(content, **settings))
+
+
+def test_inhibitory_cells_send_negative_weights_and_the_radius_is_one(source):
+    for inhibitory, count in (["D"], 1), (0.5, 2):
+        own = source(EDGES, inhibitory=inhibitory)
+        coupling = seeded_coupling(read_connectome(own), own)(0)
+        assert (coupling < 0).any(0).sum() == count
+        assert not ((coupling < 0).any(0) & (coupling > 0).any(0)).any()
+        assert np.abs(np.linalg.eigvals(coupling)).max() == pytest.approx(1)
+
+
+def test_rewiring_keeps_degrees_and_outgoing_weights():
+    rng = np.random.default_rng(0)
+    weights = rng.random((60, 60)) * (rng.random((60, 60)) < 0.1)
+    shuffled = rewired(weights, 0)
+    np.testing.assert_array_equal(np.sort(shuffled, 0), np.sort(weights, 0))
+    np.testing.assert_array_equal((shuffled > 0).sum(1), (weights > 0).sum(1))
+    np.testing.assert_array_equal(shuffled.diagonal(), weights.diagonal())
+    assert ((shuffled > 0) & (weights > 0)).sum() < 0.25 * (weights > 0).sum()
+    assert not np.array_equal(shuffled, rewired(weights, 1))
+
+
+def test_evidence_travels_from_source_to_target_only(source):
+    path = source("in,out,1\nin,in,0.5\n").path
+
+    def influence(receives, is_read):
+        network = {
+            "kind": "file",
+            "path": path,
+            "input_units": [receives],
+            "readout_units": [is_read],
+        }
+        return leeway.decide(network, seeds=1, gains=[0.9], noises=[0], **BRIEF)["influence"].max()
+
+    assert influence("in", "out") > 0.3
+    assert influence("out", "in") == 0
+
+
+def test_the_worm_is_chaotic_only_with_inhibition(outside_data):
+    worm = {"kind": "file", "path": outside_data / "herm_full_edgelist.csv"}
+    assert len(read_connectome(File(**worm)).names) == 448
+    settings = BRIEF | {"settle_time": 50, "chaos_time": 100, "readout": "random", "noises": [0]}
+    assert leeway.decide(worm, seeds=1, gains=[1.5, 3], **settings)["ftle"].max() < 0
+    signed = leeway.decide(worm | {"inhibitory": 0.5}, seeds=5, gains=[2, 16], **settings)
+    np.testing.assert_allclose(signed["ftle"].median("seed")[:, 0], [-0.17, 0.08], atol=0.06)
+
+
+class RateModule(torch.nn.Module):
+    def __init__(self, seed):
+        super().__init__()
+        self.units = 12
+        self.register_buffer("coupling", random_coupling(seed, 12))
+        self.register_buffer("input_weights", random_input_weights(seed, 12))
+
+    def step(self, state, evidence, gain):
+        return state + 0.1 * (
+            gain * state.tanh() @ self.coupling.T + evidence * self.input_weights - state
+        )
+
+    def rates(self, state):
+        return state.tanh()
+
+
+def test_the_rate_network_as_a_users_module_gives_the_same_results():
+    settings = BRIEF | {"seeds": 2, "gains": [0.8], "noises": [0.2]}
+    own = leeway.decide(
+        {"kind": "module", "call": RateModule, "dt": 0.1, "frame_time": 0.5}, **settings
+    )
+    xr.testing.assert_allclose(
+        own, leeway.decide({"kind": "random", "units": 12}, **settings), atol=1e-5
+    )
+
+
+def test_the_example_gru_grows_chaotic_with_gain_and_is_seeded(pytestconfig):
+    gru = {"kind": "module", "call": f"{pytestconfig.rootpath}/examples/gru.py:make"}
+    settings = BRIEF | {"gains": [0.5, 10], "noises": [0], "chaos_time": 40}
+    results = leeway.decide(gru, seeds=2, **settings)
+    assert (results["ftle"][:, 0] < 0).all()
+    assert (results["ftle"][:, 1] > 0).all()
+    assert (results["slope"][:, 0] > 2).all()
+    np.testing.assert_array_equal(
+        leeway.decide(gru, seeds=[1], **settings)["ftle"], results["ftle"][1:]
+    )
+
+
+def test_a_module_without_the_interface_is_refused():
+    with pytest.raises(leeway.LeewayError, match="integer `units` and a method"):
+        leeway.decide({"kind": "module", "call": lambda seed: torch.nn.GRUCell(1, 4)}, seeds=1)
+
+
+def test_teaching_improves_the_use_of_evidence():
+    settings = BRIEF | {
+        "seeds": 2,
+        "gains": [1],
+        "noises": [0.2],
+        "trials": 2016,
+        "settle_time": 20,
+    }
+    taught = leeway.decide({"kind": "trained", "units": 32, "updates": 80}, **settings)
+    untaught = leeway.decide({"kind": "random", "units": 32}, **settings)
+    assert (taught["learning_loss"][:, -10:].mean("update") < 0.55).all()
+    assert taught["slope"].mean() > 1.1 * untaught["slope"].mean()

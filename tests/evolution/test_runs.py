@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+import torch
+import xarray as xr
+
+import leeway
+from leeway.base_settings import Hardware
+from leeway.controller import GENES, LEAK
+from leeway.decision.evolved_network import EvolvedNetwork
+from leeway.decision.network import Cells
+from leeway.evolution.block import evolve_block
+from leeway.evolution.drift import drifted
+from leeway.evolution.genomes import founder_genomes
+from leeway.evolution.settings import Habitat, Records
+from leeway.evolution.state import Laws
+from leeway.evolution.tables import effects
+from leeway.evolution.worlds import Worlds
+from leeway.results import write_dataset
+
+BRIEF = {"size": 16, "sample": 8, "test_ticks": 20, "replay_ticks": 10, "watch_ticks": 3}
+
+
+def test_descendants_eat_at_least_twice_as_much_as_founders_and_unselected_mutants():
+    results = leeway.evolve(
+        {"name": "seasons"}, seeds=6, ticks=3000, size=32, sample=32, replay_ticks=10, watch_ticks=1
+    )
+    ratios = (
+        effects(results)
+        .set_index("effect")
+        .loc[["descendants over founders", "descendants over drift"]]
+    )
+    assert (ratios["low"] > 2).all()
+    assert (results["parent_learning"] > 0).all()
+    assert (results["inherited_learning"] == 0).all()
+    assert (results["parted"][:, 0] == 0).all()
+    np.testing.assert_array_equal(
+        results["net_intake"].sel(condition="as evolved"),
+        results["intake"].sel(group="descendants"),
+    )
+
+
+def test_results_ignore_the_block():
+    together = leeway.evolve({}, seeds=3, ticks=250, **BRIEF)
+    xr.testing.assert_equal(
+        together, leeway.evolve({}, seeds=3, ticks=250, seeds_per_job=2, **BRIEF)
+    )
+    assert together["tick"].values.tolist() == [0, 100, 200, 250]
+
+
+def test_drift_mutates_each_founder_as_often_as_its_descendant():
+    genomes = drifted(torch.full((3, GENES), 0.5), torch.tensor([0, 10, 40]), Laws.of(Habitat()), 0)
+    np.testing.assert_allclose(
+        genomes[:, :LEAK].std(1), 0.1 * np.sqrt(0.1 * np.array([0, 10, 40])), rtol=0.08
+    )
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Evolves with saves, and counts the ticks that were really taken."""
+    advance, taken = Worlds.advance, []
+
+    def run(ticks, killed_at=None, state=tmp_path / "state-a"):
+        def counted(worlds, stretch):
+            if worlds.tick == killed_at:
+                raise KeyboardInterrupt
+            taken.append(stretch)
+            advance(worlds, stretch)
+
+        taken.clear()
+        monkeypatch.setattr(Worlds, "advance", counted)
+        fixed = {"habitat": Habitat(size=16), "records": Records(sample=4), "hardware": Hardware()}
+        return evolve_block(ticks=ticks, seeds=[0, 1], save_seconds=0, state=state, **fixed), sum(
+            taken
+        )
+
+    return run
+
+
+def test_a_run_resumes_after_a_kill_and_continues_when_ticks_are_raised(run, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        run(450, killed_at=300)
+    for ticks, left in (450, 150), (730, 280), (500, 50), (730, 0):
+        results, taken = run(ticks)
+        assert taken == left
+        xr.testing.assert_identical(results, run(ticks, state=None)[0])
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_damaged_save_is_passed_over(run, tmp_path):
+    run(100)
+    run(200)
+    latest = tmp_path / "state-a-200-end.pt"
+    latest.write_bytes(latest.read_bytes()[:5000])
+    assert run(300)[1] == 200
+
+
+def test_extinction_is_recorded_all_the_way_to_the_decision_experiments(tmp_path):
+    results = leeway.evolve({"growth": 0}, seeds=2, ticks=1200, **BRIEF)
+    assert results["extinct"].all()
+    assert results["intake"].isnull().values.tolist() == [[False, True, True]] * 2
+    write_dataset(results, tmp_path / "dead.nc")
+    settings = {"seeds": 2, "gains": [1], "noises": [0], "trials": 126}
+    for group, present in ("descendants", False), ("founders", True):
+        tested = leeway.decide(
+            {"kind": "evolved", "path": tmp_path / "dead.nc", "group": group}, **settings
+        )
+        assert (tested["present"] == present).all()
+        assert (tested["horizon"].notnull() == present).all()
+
+
+def test_pressing_on_the_storage_cap_is_counted():
+    results = leeway.evolve({"growth": 0.2}, seeds=1, ticks=600, **BRIEF)
+    assert results["population"].max() == 128
+    assert results["refused"][0, -1] > 0
+
+
+def test_an_evolved_networks_tangent_follows_a_small_difference():
+    network, cells = (
+        EvolvedNetwork(founder_genomes(0, 1)[0].double()),
+        Cells(torch.tensor([2.0]), torch.tensor([0.1])),
+    )
+    state, tangent, *noise = torch.randn(
+        7, 3, 24, generator=torch.Generator().manual_seed(0)
+    ).double()[:, None]
+    moved, inputs = state + 1e-7 * tangent, (torch.ones(5, 3), torch.cat(noise))
+    network.advance(cells, state, *inputs, tangent)
+    network.advance(cells, moved, *inputs, None)
+    torch.testing.assert_close((moved - state) / 1e-7, tangent, rtol=0, atol=1e-5)

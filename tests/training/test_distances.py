@@ -1,0 +1,159 @@
+import copy
+from itertools import pairwise, permutations, product
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import leeway
+from leeway.training.compare import pairs_of
+from leeway.training.modules import with_order
+
+X = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
+
+
+def network(hidden, seed, activation=nn.ReLU, **options):
+    torch.manual_seed(seed)
+    steps = [
+        step
+        for a, b in pairwise([3, *hidden, 2])
+        for step in (nn.Linear(a, b, **options), activation())
+    ]
+    return nn.Sequential(*steps[:-1]).requires_grad_(False)
+
+
+def flat(module):
+    return nn.utils.parameters_to_vector(module.parameters()).double()
+
+
+@pytest.mark.parametrize(("width", "depth"), list(product([5, 512], [1, 2, 3, 4])))
+def test_a_shuffled_copy_is_the_same_network(width, depth):
+    a, rng = network([width] * depth, 0), np.random.default_rng(0)
+    b = with_order(a, [rng.permutation(width) for _ in range(depth)])
+    untouched = flat(b)
+    assert leeway.distance(a, b, "raw") > 0.1
+    for metric in "aligned", "hungarian", "sorted":
+        assert leeway.distance(a, b, metric) == 0
+    for metric in "relative", "function", "cka", "barrier":
+        assert leeway.distance(a, b, metric, inputs=X, targets=X[:, :2]) < 1e-8
+    assert torch.equal(leeway.align(a, b)(X), a(X))
+    assert torch.equal(flat(b), untouched)
+
+
+@pytest.mark.parametrize("hidden", [[4], [3, 4], [3, 2, 3], [1, 3], [6]])
+def test_aligned_equals_brute_force(hidden):
+    for seed in range(3):
+        a, b = network(hidden, seed), network(hidden, seed + 10)
+        orders = product(*(map(list, permutations(range(width))) for width in hidden))
+        best = min((flat(a) - flat(with_order(b, order))).norm() for order in orders)
+        assert leeway.distance(a, b) == pytest.approx(best.item())
+
+
+@pytest.mark.parametrize("hidden", [[5, 5], [9, 7, 8], [40, 40]])
+def test_aligned_is_never_more_than_raw_or_hungarian(hidden):
+    for seed in range(8):
+        a, b = network(hidden, seed, nn.GELU), network(hidden, seed + 10, nn.GELU)
+        raw, hungarian, aligned = (
+            leeway.distance(a, b, m) for m in ("raw", "hungarian", "aligned")
+        )
+        assert aligned <= min(raw, hungarian) + 1e-12
+        assert raw == pytest.approx((flat(a) - flat(b)).norm().item())
+        assert aligned == pytest.approx(leeway.distance(a, leeway.align(a, b), "raw"))
+        torch.testing.assert_close(leeway.align(a, b)(X), b(X))
+
+
+def test_relative_ignores_the_scale_of_units_and_of_the_whole():
+    a, b = network([6, 6], 0), network([6, 6], 1)
+    rescaled, factors = copy.deepcopy(a), torch.logspace(-1, 1, 6)
+    rescaled[2].weight *= factors[:, None]
+    rescaled[2].bias *= factors
+    rescaled[4].weight /= factors
+    assert leeway.distance(a, rescaled, "aligned") > 1
+    assert leeway.distance(a, rescaled, "relative") < 1e-6
+    before = leeway.distance(a, b, "relative")
+    for parameter in [*a.parameters(), *b.parameters()]:
+        parameter *= 3
+    assert leeway.distance(a, b, "relative") == pytest.approx(before, rel=1e-5)
+
+
+def test_metrics_on_behaviour_match_plain_code():
+    a, b = (network([8], seed, nn.Tanh, bias=False).append(nn.Sigmoid()) for seed in (0, 1))
+    assert leeway.distance(a, b, "function", X) == pytest.approx(
+        (a(X) - b(X)).square().mean().sqrt().item(), rel=1e-5
+    )
+
+    centring = torch.eye(len(X)) - 1 / len(X)
+    k, m = (centring @ net[:2](X) @ net[:2](X).T @ centring for net in (a, b))
+    assert leeway.distance(a, b, "cka", X) == pytest.approx(
+        1 - ((k * m).sum() / k.norm() / m.norm()).item(), rel=1e-4
+    )
+
+    far, between, losses = leeway.align(a, b), copy.deepcopy(a), []
+    targets = (a(X) + b(X) + torch.sign(b(X) + a(X) - 1)) / 2
+    for along in np.linspace(0, 1, 9):
+        nn.utils.vector_to_parameters(
+            torch.lerp(flat(a), flat(far), along).float(), between.parameters()
+        )
+        losses.append((between(X) - targets).square().mean().item())
+    rise = max(losses - np.linspace(losses[0], losses[-1], 9))
+    assert rise > 1e-4
+    assert leeway.distance(a, b, "barrier", X, targets) == pytest.approx(rise, rel=1e-3)
+
+
+def test_cka_of_dead_layers_and_tiny_samples():
+    alive, dead = network([4], 0), network([4], 1)
+    dead[0].bias -= 100
+    assert leeway.distance(alive, dead, "cka", X) == 1
+    assert leeway.distance(dead, dead, "cka", X) == 0
+    assert np.isnan(leeway.distance(alive, alive, "cka", X[:2]))
+
+
+@pytest.mark.parametrize(
+    ("other", "metric", "message"),
+    [
+        (network([5], 0), "raw", "differ in their widths"),
+        (network([4], 0, nn.Tanh), "raw", "differ in their activations"),
+        (network([4], 0, lambda: nn.BatchNorm1d(4)), "raw", "BatchNorm1d is not supported"),
+        (network([4], 0), "function", "needs inputs="),
+        (network([4], 0), "cosine", "no metric 'cosine'"),
+    ],
+)
+def test_what_cannot_be_compared_is_refused(other, metric, message):
+    with pytest.raises(leeway.LeewayError, match=message):
+        leeway.distance(network([4], 1), other, metric)
+
+
+def test_the_study_measures_what_the_python_call_does(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "def widest(a, b, inputs):\n    return (a(inputs) - b(inputs)).abs().max()\n"
+    )
+    metrics = ["raw", "sorted", "hungarian", "aligned", "relative", "function", "cka"]
+    results = leeway.train(
+        {"kind": "piecewise"},
+        seeds=[4, 2, 9],
+        dropout=[0],
+        max_rounds=10,
+        metrics=[*metrics, f"{tmp_path}/mine.py:widest"],
+    )
+    pair, x = (
+        results.isel(pair=1, progress=-1, dropout=0),
+        (torch.arange(-3000, 3001) / 1000)[:, None],
+    )
+    a, b = (
+        leeway.load_network(results, pair[seed].item()) for seed in ("first_seed", "second_seed")
+    )
+    wanted = [
+        *(leeway.distance(a, b, metric, x) for metric in metrics),
+        (a(x) - b(x)).abs().max().item(),
+    ]
+    np.testing.assert_allclose(pair["distance"], wanted, rtol=1e-4)
+    by_layer = np.linalg.norm(pair["layer_distance"][:4], axis=-1)
+    np.testing.assert_allclose(by_layer, pair["distance"][:4], rtol=1e-6)
+
+
+def test_many_seeds_get_a_balanced_sample_of_pairs():
+    assert len(pairs_of(65, 64)) == 65 * 32
+    sample = pairs_of(320, 64)
+    assert len(np.unique(sample, axis=0)) == len(sample)
+    assert (np.bincount(sample.ravel()) == 64).all()

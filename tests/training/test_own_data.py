@@ -1,0 +1,172 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import leeway
+from leeway.training.function_target import check_function, function
+from leeway.training.settings import Function, Table
+from leeway.training.table_target import table
+
+ROWS = [
+    f"2020-01-{day:02},{('north', 'south')[day % 2]},{day * 1.5 - 9},{day * day * 10.25}"
+    for day in range(1, 21)
+]
+CLEAN = "\n".join(["date,site,x,y", *ROWS]) + "\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **settings):
+        (tmp_path / "mine.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        settings = {"inputs": ["site", "x"], "outputs": ["y"]} | settings
+        return table(Table(kind="table", path=tmp_path / "mine.csv", **settings))
+
+    return read
+
+
+def original(data, name):
+    role = name.removeprefix("test_")[:-1]
+    return (data[name] * data[f"{role}_spread"] + data[f"{role}_centre"]).values.round(3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "   "),
+        "# " + CLEAN.replace(",", " "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("4100,0", "4.100,0"),
+        CLEAN.replace("4100.0", '"4,100.0"').replace(",-", ",\u2212"),
+        CLEAN.upper().replace("SOUTH", " South ", 1),
+        "\ufeffMy data, 2020\n\n" + CLEAN.replace("\n", ",\r\n\r\n") + ",,,\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(read, text):
+    xr.testing.assert_identical(read(text), read(CLEAN))
+
+
+def test_columns_are_standardised_on_the_training_rows_alone(read):
+    data = read(CLEAN.replace(",-7.5,", ",NA,"))
+    assert data["input"].values.tolist() == ["site=north", "site=south", "x"]
+    assert (data.sizes["row"], data.sizes["test_row"], data["rows_left_out"]) == (15, 4, 1)
+    np.testing.assert_allclose(
+        [data["inputs"][:, 2].mean(), data["outputs"].std()], [0, 1], atol=1e-6
+    )
+    assert set(data["inputs"][:, 0].values) == {0, 1}
+
+
+def test_a_series_is_held_out_in_time_order(read):
+    backwards = "\n".join(["date,site,x,y", *ROWS[::-1]])
+    data = read(backwards, inputs=[], outputs=["x"], lags=2, time="date")
+    assert original(data, "test_outputs").ravel().tolist() == [16.5, 18, 19.5, 21]
+    assert original(data, "inputs")[0].tolist() == [-7.5, -6]
+    xr.testing.assert_identical(data, read(CLEAN, inputs=[], outputs=["x"], lags=2))
+
+
+def test_a_single_column_may_have_decimal_commas(read):
+    data = read(
+        "level\n" + "\n".join(f"{k},5" for k in range(12)), inputs=[], outputs=["level"], lags=1
+    )
+    assert original(data, "outputs")[:2, 0].tolist() == [1.5, 2.5]
+
+
+def test_groups_stay_whole_and_lags_stay_within_them(read):
+    data = read(CLEAN, inputs=[], outputs=["x"], lags=1, group="site")
+    for prefix in "", "test_":
+        assert (original(data, f"{prefix}outputs") - original(data, f"{prefix}inputs") == 3).all()
+    assert data.sizes["row"] == data.sizes["test_row"] == 9
+
+
+def test_a_split_column_decides_what_is_held_out(read):
+    data = read(
+        CLEAN.replace("north", "Test").replace("south", "train"), inputs=["x"], split="site"
+    )
+    assert original(data, "test_inputs")[:2, 0].tolist() == [-6, -3]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        (CLEAN, {"outputs": ["yy"]}, "mine.csv, row 1: there is no column yy; did you mean y?"),
+        (CLEAN.replace("41.0", "inf"), {}, "mine.csv, column y, row 3: inf is infinite"),
+        (CLEAN.replace("41.0", "about 41"), {}, "column y, row 3: 'about 41' is not a number"),
+        (CLEAN.replace("41.0", "41,0"), {}, "row 3: there are 5 values for 4 columns"),
+        (CLEAN + "Total,,1,2", {}, "row 22: this looks like a row of totals"),
+        ("site,x,y\n" + "a,1,\n" * 9, {}, "column y: it is empty in rows 2 to 10"),
+        (
+            "site,x,y\n" + "a,1,2\n" * 9,
+            {},
+            "column y: it is constant in the training part of rows 2 to 10",
+        ),
+        (
+            "site;x;y\n" + "a;1;2,500\n" * 9,
+            {},
+            "row 2: 2,500 could have a decimal mark or a thousands mark",
+        ),
+        (CLEAN, {"inputs": ["date"]}, "column date: it is text with 20 different values"),
+        (
+            "t,x,y\n01/02/2020,1,1\n02/01/2020,2,2",
+            {"inputs": ["x"], "time": "t"},
+            "the day or the month could come first",
+        ),
+        (CLEAN.encode("utf-16"), {}, "is not UTF-8 text"),
+        ("", {}, "mine.csv is empty"),
+    ],
+)
+def test_a_bad_table_is_refused_with_its_place(read, text, settings, message):
+    with pytest.raises(leeway.LeewayError) as refusal:
+        read(text, **settings)
+    assert message in str(refusal.value)
+
+
+def test_a_text_output_is_classified(tmp_path):
+    points = np.random.default_rng(0).normal(size=(400, 2))
+    lines = [f"{a},{b},{'abc'[np.argmax([a, b, -a - b])]}" for a, b in points]
+    (tmp_path / "points.csv").write_text("\n".join(["a,b,kind", *lines]))
+    target = {
+        "kind": "table",
+        "path": tmp_path / "points.csv",
+        "inputs": ["a", "b"],
+        "outputs": ["kind"],
+    }
+    results = leeway.train(target, seeds=2, dropout=[0])
+    assert results["accuracy"].min() > 0.93 > 0.5 > results["majority_accuracy"]
+    np.testing.assert_allclose(results["fit"].sum("shown_output"), 1, rtol=1e-5)
+
+
+def test_sunspots_are_predicted_better_than_by_their_mean(pytestconfig):
+    path = pytestconfig.rootpath / "examples" / "sunspots.csv"
+    results = leeway.train(
+        {"kind": "table", "path": path, "outputs": ["SUNACTIVITY"], "lags": 8}, seeds=3, metrics=[]
+    )
+    assert (
+        np.square(results["fit"] - results["fit_target"]).mean() < 0.4 * results["fit_target"].var()
+    )
+
+
+def test_a_function_target_is_learned():
+    x = np.linspace(-1, 1, 500)
+    results = leeway.train(
+        {"kind": "function", "call": lambda: (x, np.abs(x))}, seeds=1, dropout=[0]
+    )
+    assert results["test_loss"][0, 0, -1] < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: np.ones(9), "must return"),
+        (lambda: (np.ones(9), np.ones(8)), "do not match"),
+        (lambda: (np.r_[np.ones(8), np.inf], np.arange(9)), r"hold inf at \[8, 0\]"),
+        (lambda: (np.random.default_rng().random(9), np.arange(9)), "other numbers each time"),
+    ],
+)
+def test_a_bad_function_is_refused(make, message):
+    with pytest.raises(leeway.LeewayError, match=message):
+        check_function(Function(kind="function", call=make))
+
+
+def test_a_function_may_bring_its_own_held_out_rows():
+    data = function(Function(kind="function", call=lambda: (range(9), range(9), [20, 30], [2, 3])))
+    assert data["test_inputs"].values.tolist() == [[20], [30]]

@@ -1,0 +1,147 @@
+"""Faults in a local run. After each, the same command finishes the study."""
+
+import errno
+import json
+import os
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import xarray as xr
+
+from leeway import LeewayError
+from leeway.files import replacing, write_text
+from leeway.workflow.lock import locked
+from tests.workflow.studies import METRIC, TINY, Study, jobs_in, wait_until
+
+DECISION, TRAINING = "results/decision/random.nc", "results/training/mine.nc"
+# A target whose job waits, so that a test can act while it runs. Its file names are spelled in
+# parts, or they would count as files that it reads.
+WAITING = """
+import os, sys, time
+def make():
+    if "snakemake/scripts" in sys.argv[0]:
+        with open("star" + "ted", "a") as file:
+            print(os.getpid(), file=file)
+        while not os.path.exists("go" + "-on"):
+            time.sleep(0.05)
+    return range(20), range(20)
+"""
+
+
+@pytest.fixture
+def waiting(tmp_path):
+    (tmp_path / "waiting.py").write_text(WAITING)
+    target = {"name": "mine", "kind": "function", "call": "waiting.py:make"}
+    study = Study(
+        tmp_path, {"seeds": 1, "training": {"targets": [target], "max_rounds": 2, "metrics": []}}
+    )
+    driver = study.start(TRAINING)
+    job = wait_until(lambda: (tmp_path / "started").exists() and (tmp_path / "started").read_text())
+    yield study, driver, int(job)
+    (tmp_path / "go-on").touch()
+    driver.kill()
+
+
+def test_a_second_launch_is_refused_and_one_after_a_kill_waits_for_the_orphan(waiting):
+    study, driver, _ = waiting
+    assert f"already running in {study.results} (process {driver.pid} on" in study.run(
+        TRAINING, succeeds=False
+    )
+    elsewhere = Study(study.folder, {"results": "other results"})
+    elsewhere.finish(elsewhere.start(overlay="other.yaml"))
+
+    driver.kill()
+    again = study.start(TRAINING)
+    wait_until(lambda: "Waiting for an earlier launch's process" in study.screen.read_text())
+    (study.folder / "go-on").touch()
+    assert "prepare training" not in jobs_in(study.finish(again))
+    assert len((study.folder / "started").read_text().split()) == 1
+    assert study.dataset("training/mine")["rounds"].max() == 2
+
+
+def test_a_job_killed_while_writing_is_named_and_run_again(waiting):
+    study, driver, job = waiting
+    partial = study.results / "shards/training/mine/.partial-0-prepare.nc"
+    partial.write_text("half")
+    psutil.Process(job).kill()
+    assert (
+        "Cause: it was stopped from outside"
+        in study.finish(driver, succeeds=False).splitlines()[-1]
+    )
+    (study.folder / "go-on").touch()
+    study.run(TRAINING)
+    assert not partial.exists()
+
+
+def test_code_edited_during_a_job_never_gives_a_mislabelled_result(waiting):
+    study, driver, _ = waiting
+    (study.folder / "waiting.py").write_text(WAITING.replace("20", "30"))
+    (study.folder / "go-on").touch()
+    assert (
+        "was edited after the study started"
+        in study.finish(driver, succeeds=False).splitlines()[-1]
+    )
+    assert not list(study.results.rglob("*.nc"))
+
+
+def test_one_failing_block_lets_the_rest_finish_and_is_named_last(tmp_path):
+    gru = (Path(__file__).parents[2] / "examples" / "gru.py").read_text()
+    (tmp_path / "gru.py").write_text(
+        gru.replace("    return GatedNetwork(32)", "    return GatedNetwork(4 // (seed != 1))")
+    )
+    network = {"name": "random", "kind": "module", "call": "gru.py:make", "seeds_per_job": 1}
+    study = Study(
+        tmp_path,
+        {"seeds": [1, 2], "decision": TINY["decision"] | {"networks": [network], "gains": [1]}},
+    )
+    job, log, cause = study.run(DECISION, succeeds=False).splitlines()[-3:]
+    assert job == "Failed: simulate decision/random, seed 1"
+    assert "ZeroDivisionError" in cause
+    assert "gru.py" in (tmp_path / log.split()[-1]).read_text()
+    assert len(list(study.results.glob("shards/decision/random/*.nc"))) == 2
+
+
+def test_truncated_files_are_made_again_while_a_result_is_open(study, finished):
+    shard = max(
+        study.results.glob("shards/training/mine/compare-*.nc"),
+        key=lambda path: path.stat().st_size,
+    )
+    for path in shard, study.folder / TRAINING:
+        os.truncate(path, path.stat().st_size // 2)
+    study.config["decision"]["lapse"] = True
+    with xr.open_dataset(study.folder / DECISION) as in_a_notebook:
+        ran = jobs_in(study.run(TRAINING, DECISION))
+        xr.testing.assert_identical(in_a_notebook, finished.dataset("decision/random"))
+    assert ran == {"compare training": 1, "combine training": 1, "combine decision": 1}
+    xr.testing.assert_identical(study.dataset("training/mine"), finished.dataset("training/mine"))
+
+
+def test_a_job_that_cannot_write_says_so_and_the_next_launch_finishes(study, finished):
+    """A limit on the size of files stands in for a full disk."""
+    (study.folder / TRAINING).unlink()
+    usual = study.command
+    study.command = ("bash", "-c", 'ulimit -f 200 && exec "$@"', "bash", *usual)
+    assert "Is the disk or your quota full?" in study.run(TRAINING, succeeds=False).splitlines()[-1]
+    assert not list(study.results.glob("training/*"))
+    study.command = usual
+    assert jobs_in(study.run(TRAINING)) == {"combine training": 1}
+    xr.testing.assert_identical(study.dataset("training/mine"), finished.dataset("training/mine"))
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    write_text(tmp_path / "result", METRIC)
+    with pytest.raises(OSError, match="No space"), replacing(tmp_path / "result") as partial:
+        partial.write_text("half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    assert [path.read_text() for path in tmp_path.iterdir()] == [METRIC]
+
+
+def test_a_driver_on_another_host_holds_the_folder_until_it_falls_silent(tmp_path):
+    (tmp_path / ".driver").write_text(json.dumps(["login2", 7, 0]))
+    with pytest.raises(LeewayError, match="process 7 on login2"), locked(tmp_path):
+        pass
+    os.utime(tmp_path / ".driver", (0, time.time() - 100))
+    with locked(tmp_path) as after_a_kill:
+        assert after_a_kill
