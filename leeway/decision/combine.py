@@ -65,7 +65,7 @@ def _control(tiles: xr.Dataset, criteria: Criteria) -> dict[str, xr.Variable]:
     control, unit = tiles["control"].values, tiles["lag"].attrs["units"]
     reach = horizon(control, criteria.control_threshold).astype(float)
     outlasts = (control >= criteria.control_threshold).all(-1)
-    accuracy = tiles["accuracy_over_time"].sel(coherence=criteria.decision_coherence).values
+    accuracy = tiles["accuracy_over_time"].values
     decided = accuracy >= criteria.decision_accuracy
     time = np.where(decided.any(-1), tiles["time"].values[decided.argmax(-1)], np.nan)
     return {

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from leeway.decision.readout import Chooser
-from leeway.decision.settings import Battery, Pulses
+from leeway.decision.settings import Battery, Probes
 from leeway.decision.trials import STRETCH, Trials, evenly
 
 FLIP_READINGS = 10
@@ -39,24 +39,33 @@ def nudged_choices(trials: Trials, choose: Chooser, battery: Battery, size: floa
     return torch.stack([choose(state) for _ in stops], 1)
 
 
-def pulsed_choices(trials: Trials, choose: Chooser, pulses: Pulses, size: float) -> Tensor:
+def pulsed_choices(trials: Trials, choose: Chooser, probes: Probes, size: float) -> Tensor:
     """Choices at each lag after a pulse towards the trial's side.
 
     The background is stationary, so one run read at every lag stands for a run for each.
     """
-    state, evidence = trials.settled.clone(), trials.silence(pulses.pulse_time + pulses.max_lag)
-    end = trials.steps(pulses.pulse_time)
+    state, evidence = trials.settled.clone(), trials.silence(probes.pulse_time + probes.max_lag)
+    end = trials.steps(probes.pulse_time)
     evidence[:end] = size * trials.sides
-    lags = [end + trials.steps(lag) for lag in range(pulses.max_lag + 1)]
+    lags = [end + trials.steps(lag) for lag in range(probes.max_lag + 1)]
     return torch.stack([choose(state) for _ in trials.run(state, evidence, "control", lags)], 1)
 
 
 def evidence_choices(trials: Trials, choose: Chooser) -> Tensor:
-    """Choices after each frame of evidence."""
+    """Choices at the end of trials that take each coherence in turn."""
     state = trials.settled.clone()
-    evidence = trials.evidence(trials.sides * trials.coherences, "frames")
+    trials.finish(state, trials.evidence(trials.sides * trials.coherences, "frames"), "evidence")
+    return choose(state)
+
+
+def choices_over_time(trials: Trials, choose: Chooser, coherence: float) -> Tensor:
+    """Choices after each frame, with every trial at one coherence.
+
+    On a seventh of the trials, chance alone would soon lift accuracy over the threshold.
+    """
+    state, evidence = trials.settled.clone(), trials.evidence(coherence * trials.sides, "timing")
     frame = trials.steps(trials.task.frame_time)
-    stops = trials.run(state, evidence, "evidence", list(range(frame, len(evidence) + 1, frame)))
+    stops = trials.run(state, evidence, "timing", list(range(frame, len(evidence) + 1, frame)))
     return torch.stack([choose(state) for _ in stops], 1)
 
 

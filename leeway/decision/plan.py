@@ -37,7 +37,7 @@ _CHECKS = {
 
 def plan_dataset(network: BaseNetwork, hardware: Hardware, evolutions: Sequence[Job] = ()) -> Job:
     """`evolutions` are the jobs whose results hold evolved controllers."""
-    battery, pulses, closer = map(network.only, (groups.Battery, groups.Pulses, groups.Noiseless))
+    battery, probes, closer = map(network.only, (groups.Battery, groups.Probes, groups.Noiseless))
     times = (
         network.settle_time * 2
         + network.chaos_time * 3
@@ -57,7 +57,7 @@ def plan_dataset(network: BaseNetwork, hardware: Hardware, evolutions: Sequence[
                         "tile:simulate_tile",
                         len(gains) * len(noises) * steps,
                         battery=battery,
-                        pulses=pulses,
+                        probes=probes,
                         grid=grid,
                     )
                 )

@@ -76,13 +76,17 @@ class Battery(Task):
     """Standard deviation of the move given to each unit of a twin's state."""
 
 
-class Pulses(Settings):
+class Probes(Settings):
+    """What only the experiments on control and evidence read."""
+
     pulse_size: NonNegative = 0.5
     """The pulse is plus or minus this."""
     pulse_time: Duration = 1
     """How long the pulse lasts."""
     max_lag: Annotated[Count, Field(le=1000)] = 39
     """The choice is read at each whole lag from 0 to this after the pulse."""
+    decision_coherence: Share = 0.256
+    """The coherence at which decision time is taken, on `trials` trials of its own."""
     reversal_coherence: Share = 0.512
     """Coherence of the two halves of a trial that tests flexibility."""
 
@@ -101,8 +105,6 @@ class Criteria(Settings):
 
     control_threshold: Share = 0.5
     """The horizon ends where control first falls below this."""
-    decision_coherence: Share = 0.256
-    """The coherence, one of `coherences`, at which decision time is taken."""
     decision_accuracy: Share = 0.75
     """The accuracy that counts as having decided."""
     lapse: bool = False
@@ -200,7 +202,7 @@ class Evolved(Settings):
 Source = Random | Trained | File | Module | Evolved
 
 
-class Inheritable(Scoring, Criteria, Noiseless, Pulses, Battery, Grid, Seeded):
+class Inheritable(Scoring, Criteria, Noiseless, Probes, Battery, Grid, Seeded):
     """What can be set under `decision`, or for one network."""
 
     spectrum_seeds: Annotated[Whole, Field(ge=0)] = 4
@@ -223,10 +225,6 @@ class BaseNetwork(Inheritable):
             _require_multiple(f"{key}_time", getattr(self, f"{key}_time"), "dt", self.dt)
         _require_multiple("the spacing of lags", 1, "dt", self.dt)
         _require_multiple("trial_time", self.trial_time, "frame_time", self.frame_time)
-        if self.decision_coherence not in self.coherences:
-            raise ValueError(
-                f"decision_coherence is {self.decision_coherence}; choose one of {self.coherences}"
-            )
         # Euler's method turns the decay of a mode with eigenvalue -1 into growth past this step.
         limit = min(0.5, 1.9 / (1 + max(self.gains)))
         if isinstance(self, Rate) and self.dt > limit:

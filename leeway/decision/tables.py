@@ -58,9 +58,7 @@ def cells(results: xr.Dataset) -> pd.DataFrame:
     """Medians. A run that never decides ranks last, and a median among such runs is infinite."""
     measures = results[[*MEASURES, "bias", "lapse"]].assign(
         decision_time=results["decision_time"].fillna(np.inf),
-        accuracy=results["accuracy"].sel(
-            coherence=settings_of(results)["decision_coherence"], drop=True
-        ),
+        accuracy=results["accuracy_over_time"].isel(time=-1, drop=True),
     )
     shares = mean_over_seeds(results[["responsive", "horizon_censored"]].to_dataarray("quantity"))
     shares[["low", "high"]] = shares[["low", "high"]].clip(0, 1)

@@ -13,7 +13,7 @@ from leeway.correlation import correlation
 from leeway.decision import experiments
 from leeway.decision.network import Cells, Network
 from leeway.decision.readout import Chooser, readout_weights
-from leeway.decision.settings import Battery, Grid, Pulses, Source
+from leeway.decision.settings import Battery, Grid, Probes, Source
 from leeway.decision.sweep import Measures, sweep, time_unit
 from leeway.decision.trials import Trials, in_parts
 from leeway.results import quantity
@@ -23,12 +23,12 @@ def simulate_tile(
     *learned: xr.Dataset,
     source: Source,
     battery: Battery,
-    pulses: Pulses,
+    probes: Probes,
     grid: Grid,
     seeds: list[int],
     hardware: Hardware,
 ) -> xr.Dataset:
-    measure = partial(_measure, battery, pulses)
+    measure = partial(_measure, battery, probes)
     tile = sweep(measure, source, learned, battery, battery.trials, grid, seeds, hardware)
     unit = time_unit(source, battery)
     frames = np.arange(1, tile.sizes["time"] + 1)
@@ -37,7 +37,7 @@ def simulate_tile(
     return tile.assign_coords(
         coherence=quantity("coherence", battery.coherences, "coherence"),
         side=quantity("side", [1, -1], "true side"),
-        lag=quantity("lag", np.arange(pulses.max_lag + 1), "lag after the pulse", unit),
+        lag=quantity("lag", np.arange(probes.max_lag + 1), "lag after the pulse", unit),
         time=quantity("time", frames * battery.frame_time, "time with evidence", unit),
         flip_time=quantity("flip_time", flip_times.round(9), "time since the nudge", unit),
     ).assign(
@@ -64,26 +64,27 @@ def outcomes(
 
 
 def _measure(
-    battery: Battery, pulses: Pulses, network: Network, cells: Cells, seed: int
+    battery: Battery, probes: Probes, network: Network, cells: Cells, seed: int
 ) -> Measures:
     def run(trials: Trials, choose: Chooser) -> dict[str, Tensor]:
         ftle, unmoved = experiments.exponent_and_choices(trials, choose, battery)
         plus = trials.sides > 0
-        pulsed = experiments.pulsed_choices(trials, choose, pulses, pulses.pulse_size)
+        pulsed = experiments.pulsed_choices(trials, choose, probes, probes.pulse_size)
         return {
             "ftle": ftle,
             "flipped": unmoved
             != experiments.nudged_choices(trials, choose, battery, battery.nudge),
             "agrees": pulsed == plus,
-            "changed": pulsed != experiments.pulsed_choices(trials, choose, pulses, 0),
+            "changed": pulsed != experiments.pulsed_choices(trials, choose, probes, 0),
             "right": experiments.evidence_choices(trials, choose) == plus,
-            "flexible": experiments.right_both_times(trials, choose, pulses.reversal_coherence),
+            "timed": experiments.choices_over_time(trials, choose, probes.decision_coherence)
+            == plus,
+            "flexible": experiments.right_both_times(trials, choose, probes.reversal_coherence),
         }
 
     each = outcomes(run, battery, network, cells, seed)
     flipped = each["flipped"][:, -1]
     right = _by_condition(each["right"], battery)
-    count = _by_condition(np.ones(battery.trials, int), battery)
     return {
         "ftle": ("", each["ftle"].mean(-1), "largest Lyapunov exponent"),
         "flip_probability": ("", flipped.mean(-1), "share of choices flipped by a nudge"),
@@ -95,8 +96,8 @@ def _measure(
         ),
         "control": ("lag", 2 * each["agrees"].mean(-1) - 1, "control"),
         "influence": ("lag", each["changed"].mean(-1), "influence"),
-        "right_count": ("coherence side", right[:, -1], "trials that end on the true side"),
-        "accuracy_over_time": ("time coherence", right.sum(-1) / count.sum(-1), "accuracy"),
+        "right_count": ("coherence side", right, "trials that end on the true side"),
+        "accuracy_over_time": ("time", each["timed"].mean(-1), "accuracy"),
         "flexibility": ("", each["flexible"].mean(-1), "flexibility"),
     }
 

@@ -136,8 +136,8 @@ class Perceptron:
             matrix *= (torch.arange(inputs) - left) % inputs < 2
         return wiring
 
-    def initial_weights(self, keys: Tensor, he: bool) -> Tensor:
-        """(key, weight) starting weights, with biases at 0."""
+    def random_weights(self, keys: Tensor, he: bool = False) -> Tensor:
+        """(key, weight) standard normal or He weights, with biases at 0."""
         scale = self.wiring()
         for matrix, bias in self.layers(scale):
             bias.zero_()

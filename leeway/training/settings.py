@@ -109,7 +109,7 @@ class Twins(Settings):
     late_nudges: Annotated[list[Annotated[Real, Field(gt=0, lt=1)]], Distinct] = [0.1, 0.3, 0.5]
     """Shares of training at which further twins are nudged."""
     nudge_size: Positive = 1e-6
-    """Standard deviation of what a nudge adds to each weight."""
+    """Standard deviation of what a nudge adds to each weight. Biases are left alone."""
 
 
 class Piecewise(Settings):

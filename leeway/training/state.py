@@ -53,7 +53,7 @@ class Problem:
             for name in ("init", "order", "masks")
         )
         state = self.inputs.new_zeros(len(init), 3, self.network.size)
-        state[:, 0] = self.network.initial_weights(init, self.he_weights)
+        state[:, 0] = self.network.random_weights(init, self.he_weights)
         dropout = state.new_tensor(rates).repeat_interleave(len(seeds))
         return Runs(state, order.new_zeros(len(state)), dropout, order, masks)
 

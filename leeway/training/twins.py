@@ -6,7 +6,7 @@ import xarray as xr
 from leeway.base_settings import Hardware
 from leeway.devices import computing_on
 from leeway.results import quantity
-from leeway.streams import normal, stream_keys
+from leeway.streams import stream_keys
 from leeway.training.settings import Architecture, Protocol, Twins
 from leeway.training.state import Problem, Runs, share_of
 from leeway.training.trainer import Trainer
@@ -36,9 +36,9 @@ def train_twins(
     with computing_on(hardware) as backend:
         problem = Problem.of(data, architecture, protocol, backend.device)
         runs = Runs.stack([problem.first_runs(seeds, redrawn=name) for name in kinds])
-        keys = stream_keys(seeds * len(protocol.dropout), "nudge")
-        draws = normal(keys, keys.new_zeros(len(keys)), problem.network.size).to(backend.device)
-        nudges = (twins.nudge_size * draws * problem.wiring).repeat(len(kinds), 1)
+        keys = stream_keys(seeds * len(protocol.dropout), "nudge", backend.device)
+        # Not the biases: they start at exactly 0, on ReLU's kink, where any nudge is a large one.
+        nudges = twins.nudge_size * problem.network.random_weights(keys).repeat(len(kinds), 1)
         when = [
             np.full(len(ends), -1) if at is None else share_of(ends, at) for at in kinds.values()
         ]

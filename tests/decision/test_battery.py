@@ -140,6 +140,16 @@ def test_the_random_network_agrees_with_independent_prototypes(
     assert medians["flexibility"].item() == pytest.approx(flexibility, abs=0.05)
 
 
+def test_decision_time_agrees_with_independent_prototypes():
+    settings = PLAIN | {"trials": 2016, "chaos_time": 0.1, "max_lag": 1, "seeds": 3}
+    assert leeway.decide({"kind": "random"}, gains=[1], noises=[0], **settings)[
+        "decision_time"
+    ].median() == pytest.approx(4.5, abs=0.5)
+    never = leeway.decide({"kind": "random"}, gains=[3], noises=[0.5], **settings)
+    assert never["decision_time"].isnull().all()
+    assert not never["responsive"].any()
+
+
 @pytest.mark.parametrize("engine", ["auto", "torch"])
 def test_results_are_identical_however_the_work_is_cut(monkeypatch, engine):
     settings = BRIEF | {

@@ -43,9 +43,8 @@ def test_piecewise_twins(piecewise):
         final.sel(twin="order").median("seed"), [0.12, 0.11, 0.12, 0.027], rtol=0.2
     )
     # A nudge's effect spreads over four orders of magnitude, so its median is only loosely known.
-    low, high = final.sel(twin="nudge").quantile([0.3, 0.7], "seed").values
-    assert (low <= [1.5e-4, 1.4e-4, 1.5e-4, 1e-6]).all()
-    assert (high >= [1.5e-4, 1.4e-4, 1.5e-4, 1e-6]).all()
+    ratios = final.sel(twin="nudge").median("seed") / [1.5e-4, 1.4e-4, 1.5e-4, 1e-6]
+    assert abs(np.log(ratios)).max() < np.log(3)
 
 
 @pytest.mark.parametrize(("steps", "accuracy"), [(1, 1.0), (2, 0.99), (4, 0.81), (8, 0.54)])

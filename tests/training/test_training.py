@@ -123,7 +123,7 @@ def test_each_twin_differs_in_its_one_thing():
     assert (raw.sel(twin=["init", "order"], progress=1) > 1e-3).all()
     assert (raw.sel(twin="masks", dropout=0) == 0).all()
     assert (raw.sel(twin="masks", dropout=0.1, progress=1) > 1e-3).all()
-    one_nudge = 1e-6 * results.sizes["weight"] ** 0.5
+    one_nudge = 1e-6 * (7 + 7 * 6 + 6) ** 0.5
     np.testing.assert_allclose(raw.sel(twin="nudge", progress=0), one_nudge, rtol=0.3)
     np.testing.assert_allclose(raw.sel(twin="nudge_50", progress=0.5), one_nudge, rtol=0.3)
     assert (raw.sel(twin="nudge_50", progress=0.4) == 0).all()

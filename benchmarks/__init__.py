@@ -1,0 +1,1 @@
+"""Leeway beside what a researcher would write instead."""

@@ -1,0 +1,24 @@
+"""Times Leeway beside its peers, on the GPU if there is one and otherwise on one core."""
+
+import argparse
+import os
+
+parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+parser.add_argument(
+    "groups", nargs="*", help="any of train, rate, tick and untuned; by default all"
+)
+parser.add_argument("--repeats", type=int, default=3)
+options = parser.parse_args()
+
+# These must be set before the libraries load and size their pools of threads.
+os.environ |= {
+    "OMP_NUM_THREADS": "1",
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "TQDM_DISABLE": "1",
+}
+if hasattr(os, "sched_setaffinity") and not os.access("/dev/nvidiactl", os.R_OK):
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+
+from benchmarks.table import print_table  # noqa: E402
+
+print_table(options.groups, options.repeats)
