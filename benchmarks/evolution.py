@@ -27,7 +27,7 @@ def race(count: int, plasticity: bool, device: torch.device) -> Race:
             founders, Laws.of(Habitat(plasticity=plasticity)), seeds, "main", backend
         )
     worlds.advance(TICKS)
-    counted, living = worlds.copy(), 0
+    counted, living = worlds.copy(), worlds.state.keys.new_zeros(())
     for _ in range(TICKS):
         living += counted.alive.sum()
         counted.advance(1)

@@ -76,7 +76,8 @@ def print_table(groups: list[str], repeats: int) -> None:
     jax.config.update("jax_default_matmul_precision", "highest")
     peak = limits.peak_flops(device)
     print(
-        f"{torch.cuda.get_device_name() if on_gpu else 'One core'}, whose limit is {peak / 1e9:.0f} GFLOP/s."
+        f"{torch.cuda.get_device_name() if on_gpu else 'One core'}, whose limit is {peak / 1e9:.0f}"
+        " GFLOP/s."
     )
     print(f"Medians of {repeats} warm runs. The ratio is to the faster peer, with its range.\n")
     print(

@@ -45,7 +45,7 @@ def race(hidden: list[int], members: int, rounds: int, device: torch.device) -> 
                 target | {"hidden": hidden},
                 seeds=members,
                 dropout=[0],
-                metrics=[],
+                compare=False,
                 **settings,
             ),
             "jax": (_jax(network, x, y, members, 3 * few), 3 * few / rounds),

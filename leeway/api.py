@@ -14,14 +14,15 @@ from leeway.validation import SUBJECTS, read_study
 from leeway.workflow.jobs import Job, with_needs
 
 
-def train(target: Mapping[str, Any], **settings: Any) -> xr.Dataset:
+def train(target: Mapping[str, Any], *, compare: bool = True, **settings: Any) -> xr.Dataset:
     """Train and compare an ensemble, as for `training/NAME.nc`.
 
     `target` is an entry of `training.targets`, and keywords are keys of the config. Twins are
-    trained only if `twins` or `late_nudges` asks for them.
+    trained only if `twins` or `late_nudges` asks for them. With `compare=False` the result
+    holds the runs alone: rounds, losses and weights.
     """
     settings = {"twins": [], "late_nudges": []} | settings
-    return _compute(training.plan_dataset(*_read("training", target, settings)))
+    return _compute(training.plan_dataset(*_read("training", target, settings), compare))
 
 
 def decide(network: Mapping[str, Any], **settings: Any) -> xr.Dataset:

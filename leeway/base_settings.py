@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -40,7 +40,8 @@ class Settings(BaseModel):
 
     def only(self, part: type[Model]) -> Model:
         """The part of these settings that one stage reads."""
-        return part.model_construct(**{name: getattr(self, name) for name in part.model_fields})
+        values = {name: getattr(self, name) for name in part.model_fields}
+        return cast(Model, part.model_construct(**values))
 
     def check(self) -> None:
         """Raise ValueError for settings that clash once the inherited ones are in place."""
@@ -117,7 +118,7 @@ Seeds = Annotated[
 
 
 class Seeded(Settings):
-    seeds: Seeds = Field(default=32)  # type: ignore[assignment]
+    seeds: Seeds = Field(default=32)  # type: ignore[arg-type]
     """A count, for seeds 0, 1, 2 and so on, or a list."""
 
 

@@ -85,5 +85,6 @@ def read_dataset(path: Path) -> xr.Dataset:
         return xr.load_dataset(path, engine="netcdf4", decode_timedelta=False).drop_encoding()
     except OSError as error:
         raise LeewayError(
-            f"Cannot read {path} ({error}). If it is a result of this study, run again to remake it."
+            f"Cannot read {path} ({error}). If it is a result of this study, run again to"
+            " remake it."
         ) from error

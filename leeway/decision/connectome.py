@@ -153,8 +153,8 @@ def _from_edges(sheet: Sheet, header: list[str], source: File) -> tuple[list[str
     _check_size(source.path, len(names))
 
     weights = np.ones(len(sheet.rows))
-    if (index := _weight_column(sheet, header, indices)) is not None:
-        weights = _filled(sheet, [sheet.column(index)], [header[index]], source)[:, 0]
+    if (at := _weight_column(sheet, header, indices)) is not None:
+        weights = _filled(sheet, [sheet.column(at)], [header[at]], source)[:, 0]
     links, place = np.zeros((len(names), len(names))), {name: at for at, name in enumerate(names)}
     np.add.at(links, tuple([place[name] for name in end] for end in ends), weights)
     return names, links

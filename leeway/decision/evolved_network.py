@@ -50,7 +50,7 @@ class EvolvedNetwork:
 def evolved_genomes(source: Evolved, shards: tuple[xr.Dataset, ...]) -> dict[int, Tensor]:
     """Each seed's controller: the first of its random sample. NaN if its world died out."""
     name = "genome" if source.group == "descendants" else "founder_genome"
-    genomes = {}
+    genomes: dict[int, Tensor] = {}
     for results in [read_dataset(source.path)] if source.path else shards:
         if name not in results:
             raise LeewayError(

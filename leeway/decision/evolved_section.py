@@ -33,8 +33,9 @@ def evolved_section(founders: xr.Dataset, descendants: xr.Dataset) -> Section:
     )
     gain = min(table["gain"], key=lambda gain: abs(gain - 1))
     changes = [
-        f"the {name} goes from {estimate(row(own, group='founders'))} in founders to {estimate(row(own, group='descendants'))} "
-        f"in descendants, a mean change of {estimate(row(own, group='mean change'))}"
+        f"the {name} goes from {estimate(row(own, group='founders'))} in founders to"
+        f" {estimate(row(own, group='descendants'))} in descendants, a mean change of"
+        f" {estimate(row(own, group='mean change'))}"
         for name, quantity in zip(["exponent", "horizon"], _MEASURES, strict=True)
         for own in [rows(table, gain=gain, quantity=quantity)]
     ]
@@ -47,7 +48,9 @@ def evolved_section(founders: xr.Dataset, descendants: xr.Dataset) -> Section:
         {"evolution": table},
         {"evolution": (partial(_figure, descendants, table), caption)},
         {
-            "Does evolution change the exponent and the horizon?": f"At gain {gain:g} and noise {before['noise'].item():g}, {'; '.join(changes)}."
+            "Does evolution change the exponent and the horizon?": (
+                f"At gain {gain:g} and noise {before['noise'].item():g}, {'; '.join(changes)}."
+            )
         },
     )
 

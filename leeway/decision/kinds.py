@@ -4,76 +4,70 @@ from collections.abc import Callable
 
 import torch
 import xarray as xr
-from torch import Tensor
 
 from leeway.decision.connectome import read_connectome
 from leeway.decision.evolved_network import EvolvedNetwork, evolved_genomes
 from leeway.decision.module_network import ModuleNetwork, make_module
 from leeway.decision.network import Network
 from leeway.decision.rate_network import RateNetwork, random_coupling, random_input_weights
-from leeway.decision.settings import Evolved, File, Module, Rate, Source, Trained
-from leeway.decision.stretch_torch import Circuit
+from leeway.decision.settings import Evolved, File, Module, Source, Trained
 from leeway.decision.wiring import seeded_coupling
 from leeway.devices import Backend
 from leeway.errors import LeewayError
 
+Maker = Callable[[int], Network]
+
 
 def network_maker(
-    source: Source, learned: tuple[xr.Dataset, ...], dt: float, backend: Backend
-) -> Callable[[int], Network]:
-    """A function from seed to network. `learned` is the result of the job that made it, if any."""
+    source: Source, made: tuple[xr.Dataset, ...], dt: float, backend: Backend
+) -> Maker:
+    """A function from seed to network. `made` holds the results of any jobs that made it."""
+    match source:
+        case Module():
+            make = source.call.load()
+            return lambda seed: ModuleNetwork(make_module(make, seed, backend.device), dt)
+        case Evolved():
+            return _evolved(source, made, backend)
+        case File():
+            return _from_file(source, dt, backend)
 
-    def rate_network(
-        rate: Rate, coupling: Tensor, input_weights: Tensor, readout: Tensor | None = None
-    ) -> Network:
-        weights = (
-            w.to(backend.device, torch.float32)
-            for w in (coupling, rate.input_scale * input_weights)
-        )
-        return RateNetwork(Circuit(*weights, dt), backend.engine, readout)
-
-    if isinstance(source, Module):
-        make = source.call.load()
-        return lambda seed: ModuleNetwork(make_module(make, seed, backend.device), dt)
-
-    if isinstance(source, Evolved):
-        genomes = evolved_genomes(source, learned)
-
-        def evolved(seed: int) -> Network:
-            if seed not in genomes:
-                raise LeewayError(
-                    f"{source.path} has no seed {seed}; set seeds to {list(genomes)}."
-                )
-            return EvolvedNetwork(genomes[seed].to(backend.device))
-
-        return evolved
-
-    if isinstance(source, Trained):
-
-        def trained(seed: int) -> Network:
-            own = learned[0].sel(seed=seed)
-            coupling, input_weights = (
-                torch.tensor(own[name].values) for name in ("coupling", "input_weights")
+    def rate_network(seed: int) -> Network:
+        if isinstance(source, Trained):
+            own = made[0].sel(seed=seed)
+            coupling, inputs = (
+                torch.tensor(own["coupling"].values),
+                torch.tensor(own["input_weights"].values)[None],
             )
-            return rate_network(source, coupling, input_weights[None])
+        else:
+            coupling, inputs = (
+                random_coupling(seed, source.units),
+                random_input_weights(seed, source.units),
+            )
+        return RateNetwork.on(backend, coupling, source.input_scale * inputs, dt)
 
-        return trained
+    return rate_network
 
-    if isinstance(source, File):
-        connectome = read_connectome(source)
-        units = len(connectome.names)
-        receives = torch.zeros(units).index_fill_(
-            0, torch.tensor(connectome.find(source.input_units)), 1
-        )
-        readout = torch.tensor(connectome.find(source.readout_units), device=backend.device)
-        coupling_of = seeded_coupling(connectome, source)
-        return lambda seed: rate_network(
-            source,
-            torch.from_numpy(coupling_of(seed)),
-            receives * random_input_weights(seed, units),
-            readout if source.readout_units else None,
-        )
 
-    return lambda seed: rate_network(
-        source, random_coupling(seed, source.units), random_input_weights(seed, source.units)
-    )
+def _evolved(source: Evolved, made: tuple[xr.Dataset, ...], backend: Backend) -> Maker:
+    genomes = evolved_genomes(source, made)
+
+    def network(seed: int) -> Network:
+        if seed not in genomes:
+            raise LeewayError(f"{source.path} has no seed {seed}; set seeds to {list(genomes)}.")
+        return EvolvedNetwork(genomes[seed].to(backend.device))
+
+    return network
+
+
+def _from_file(source: File, dt: float, backend: Backend) -> Maker:
+    connectome = read_connectome(source)
+    coupling_of, units = seeded_coupling(connectome, source), len(connectome.names)
+    receives = torch.zeros(units)
+    receives[connectome.find(source.input_units)] = source.input_scale
+    readout = connectome.find(source.readout_units) if source.readout_units else None
+
+    def network(seed: int) -> Network:
+        inputs = receives * random_input_weights(seed, units)
+        return RateNetwork.on(backend, torch.from_numpy(coupling_of(seed)), inputs, dt, readout)
+
+    return network

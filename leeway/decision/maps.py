@@ -115,7 +115,7 @@ class Maps:
             onset = rows(self.tables["mean_field"], quantity="onset")["gain"]
             at = np.interp(onset, ftle.columns, x[1:-1], left=np.nan, right=np.nan)
             if np.isfinite(at).any():
-                look = {"color": "black", "linewidth": 1, "path_effects": _HALO}
+                look: dict[str, Any] = {"color": "black", "linewidth": 1, "path_effects": _HALO}
                 ax.plot(at, y[1:-1], ":.", label="mean-field onset of chaos", **look)
 
     def _with_key(self, figure: Figure, undefined: str | None = None) -> Figure:

@@ -69,14 +69,14 @@ def make_module(make: Callable[[int], Any], seed: int, device: torch.device) -> 
             "A `module` network's call must return a torch module with an integer `units` and a "
             "method `step(state, evidence, gain)`."
         )
-    module = module.to(device, torch.float32).eval()
+    ready: Any = module.to(device, torch.float32).eval()
     state = torch.zeros(2, units, device=device)
-    shape = tuple(module.step(state, state[:, :1], 1.0).shape)
+    shape = tuple(ready.step(state, state[:, :1], 1.0).shape)
     if shape != (2, units):
         raise LeewayError(
             f"The module's step turned a (2, {units}) state into {shape}; keep its shape."
         )
-    return module
+    return ready
 
 
 def check_module(source: Module) -> None:

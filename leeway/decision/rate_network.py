@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -9,7 +10,7 @@ from torch import Tensor
 from leeway.decision import stretch_cpu, stretch_torch
 from leeway.decision.network import Cells
 from leeway.decision.stretch_torch import Circuit
-from leeway.devices import Engine
+from leeway.devices import Backend, Engine
 from leeway.streams import Stream
 
 _KERNELS = {"torch": stretch_torch.advance, "numba": stretch_cpu.advance}
@@ -24,6 +25,19 @@ class RateNetwork:
     circuit: Circuit
     engine: Engine
     readout_units: Tensor | None = None
+
+    @classmethod
+    def on(
+        cls,
+        backend: Backend,
+        coupling: Tensor,
+        inputs: Tensor,
+        dt: float,
+        readout: list[int] | None = None,
+    ) -> Self:
+        coupling, inputs = (each.to(backend.device, torch.float32) for each in (coupling, inputs))
+        units = None if readout is None else torch.tensor(readout, device=backend.device)
+        return cls(Circuit(coupling, inputs, dt), backend.engine, units)
 
     @property
     def units(self) -> int:

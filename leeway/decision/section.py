@@ -8,7 +8,7 @@ from leeway.decision.curves import Curves
 from leeway.decision.maps import Maps
 from leeway.decision.settings import Scoring
 from leeway.decision.tables import tabulate
-from leeway.report.prose import estimate, listing, number, row, rows
+from leeway.report.prose import estimate, listing, row, rows
 from leeway.report.section import Section
 
 Tables = dict[str, pd.DataFrame]
@@ -29,39 +29,64 @@ def network_section(results: xr.Dataset, *, scoring: Scoring) -> Section:
     section.figures = {
         "flips": (
             curves.flips,
-            "Chaos and flips. Left: above 0, small differences grow. Middle: the share of choices that a nudge flips, with a point for each seed and gain. "
-            "Right: whether, at one gain, the trials with larger exponents are the ones that flip.",
+            (
+                "Chaos and flips. Left: above 0, small differences grow. Middle: the share of"
+                " choices that a nudge flips, with a point for each seed and gain. Right: whether,"
+                " at one gain, the trials with larger exponents are the ones that flip."
+            ),
         ),
         "flip_curves": (
             curves.flip_curves,
-            "Flips over time, at the lowest noise, and over the size of the nudge, at noise 0. At 0.5 a twin's choice is as good as a coin's.",
+            (
+                "Flips over time, at the lowest noise, and over the size of the nudge, at noise 0."
+                " At 0.5 a twin's choice is as good as a coin's."
+            ),
         ),
         "spectrum": (
             curves.spectrum,
-            "The Lyapunov spectrum at noise 0, with the dimension of the attractor and the rate at which it makes new information.",
+            (
+                "The Lyapunov spectrum at noise 0, with the dimension of the attractor and the rate"
+                " at which it makes new information."
+            ),
         ),
         "control": (
             curves.control,
-            "Control and influence. Control is how much more often the choice agrees with an earlier pulse than not, and the horizon ends where it first "
-            "falls below the dotted line. Influence is how often the pulse changed the choice at all, which chaos keeps high.",
+            (
+                "Control and influence. Control is how much more often the choice agrees with an"
+                " earlier pulse than not, and the horizon ends where it first falls below the"
+                " dotted line. Influence is how often the pulse changed the choice at all, which"
+                " chaos keeps high."
+            ),
         ),
         "responsive": (
             maps.responsive,
-            "Responsive cells. Left: the share of seeds whose horizon is at least their decision time. Right: the largest exponent of any cell whose "
-            "horizon covers a window. A window with no point is covered by no cell.",
+            (
+                "Responsive cells. Left: the share of seeds whose horizon is at least their"
+                " decision time. Right: the largest exponent of any cell whose horizon covers a"
+                " window. A window with no point is covered by no cell."
+            ),
         ),
         "psychometric": (
             curves.psychometric,
-            "Psychometric curves. Steeper curves use the evidence better. The ideal observer counts every frame.",
+            (
+                "Psychometric curves. Steeper curves use the evidence better. The ideal observer"
+                " counts every frame."
+            ),
         ),
         "maps": (
             maps.measures,
-            "Maps of every measure, as medians over seeds. Cells are evenly spaced whatever their values. Accuracy is at the coherence that decision time uses.",
+            (
+                "Maps of every measure, as medians over seeds. Cells are evenly spaced whatever"
+                " their values. Accuracy is at the coherence that decision time uses."
+            ),
         ),
         "score": (
             maps.score,
-            "Weighing horizon, information, slope and flexibility. Left: the score under the configured weights; no cell is better on all four than "
-            "a marked one. Right: how often each cell wins under random weights and resampled seeds.",
+            (
+                "Weighing horizon, information, slope and flexibility. Left: the score under the"
+                " configured weights; no cell is better on all four than a marked one. Right: how"
+                " often each cell wins under random weights and resampled seeds."
+            ),
         ),
         "learning": (
             curves.learning,
@@ -81,8 +106,8 @@ def _flips(results: xr.Dataset, tables: Tables) -> str:
     cells = rows(tables["cells"], noise=noise)
     exponents = rows(cells, quantity="ftle").sort_values("estimate")
     ends = [
-        f"{estimate(row(cells, quantity='flip_probability', gain=each['gain']), percent=True)} of choices at gain {each['gain']:g} "
-        f"(exponent {estimate(each)})"
+        f"{estimate(row(cells, quantity='flip_probability', gain=each['gain']), percent=True)} of"
+        f" choices at gain {each['gain']:g} (exponent {estimate(each)})"
         for _, each in exponents.iloc[[0, -1]].drop_duplicates("gain").iterrows()
     ]
     across, within = (
@@ -90,8 +115,9 @@ def _flips(results: xr.Dataset, tables: Tables) -> str:
         for k in ("gains", "trials, averaged over gains")
     )
     return (
-        f"At noise {noise:g} a nudge flips {' and '.join(ends)}. The rank correlation of flips with the exponent across gains is "
-        f"{estimate(across)}. Across the trials of one gain, the correlation is {estimate(within)}."
+        f"At noise {noise:g} a nudge flips {' and '.join(ends)}. The rank correlation of flips with"
+        f" the exponent across gains is {estimate(across)}. Across the trials of one gain, the"
+        f" correlation is {estimate(within)}."
     )
 
 
@@ -103,8 +129,9 @@ def _bearable(results: xr.Dataset, tables: Tables) -> str:
     responsive = rows(tables["cells"], quantity="responsive")["estimate"].to_numpy() > 0.5
     chaotic = rows(tables["cells"], quantity="ftle")["estimate"].to_numpy() > 0
     return (
-        f"The largest exponent whose horizon covers a window of {'; '.join(windows)}. Most seeds are responsive in "
-        f"{responsive.sum()} of {len(responsive)} cells, and {(responsive & chaotic).sum()} of those cells are chaotic."
+        f"The largest exponent whose horizon covers a window of {'; '.join(windows)}. Most seeds"
+        f" are responsive in {responsive.sum()} of {len(responsive)} cells, and"
+        f" {(responsive & chaotic).sum()} of those cells are chaotic."
     )
 
 
@@ -114,10 +141,12 @@ def _best(tables: Tables) -> str:
     own = rows(tables["cells"], gain=top["gain"], noise=top["noise"])
     informative = (tables["information"]["p_corrected"] < 0.05).sum()
     return (
-        f"The best score is {estimate(top)}, at {_cell(top)}, where the exponent is {estimate(row(own, quantity='ftle'))} and the slope is "
-        f"{estimate(row(own, quantity='slope'))}. The cell that wins most weightings, {winner['share_won']:.0%} of them, is at {_cell(winner)}. "
-        f"The Pareto front holds {score['pareto'].sum()} of {len(score)} cells. Choices carry information in {informative} cells "
-        "(permutation test, corrected p below 0.05)."
+        f"The best score is {estimate(top)}, at {_cell(top)}, where the exponent is"
+        f" {estimate(row(own, quantity='ftle'))} and the slope is"
+        f" {estimate(row(own, quantity='slope'))}. The cell that wins most weightings,"
+        f" {winner['share_won']:.0%} of them, is at {_cell(winner)}. The Pareto front holds"
+        f" {score['pareto'].sum()} of {len(score)} cells. Choices carry information in"
+        f" {informative} cells (permutation test, corrected p below 0.05)."
     )
 
 
@@ -127,32 +156,44 @@ def _cell(row: pd.Series) -> str:
 
 def _flags(results: xr.Dataset, tables: Tables) -> list[str]:
     exponents = rows(tables["cells"], quantity="ftle")["estimate"]
-    counted = {
-        f"control outlasted the last lag, so their horizon of {number(results['lag'].values[-1])} is a lower bound": results[
-            "horizon_censored"
-        ],
-        "accuracy never reached the threshold, so their decision time is undefined and ranks last": results[
-            "decision_time"
-        ].isnull(),
-        "no trial flipped, or all had one exponent, so their correlation across trials is undefined": results[
-            "trial_correlation"
-        ].isnull(),
-    }
+    counted = [
+        (
+            results["horizon_censored"],
+            "control outlasted the last lag, so their horizon is a lower bound",
+        ),
+        (
+            results["decision_time"].isnull(),
+            (
+                "accuracy never reached the threshold, so their decision time is undefined and"
+                " ranks last"
+            ),
+        ),
+        (
+            results["trial_correlation"].isnull(),
+            (
+                "no trial flipped, or all had one exponent, so their correlation across trials is"
+                " undefined"
+            ),
+        ),
+    ]
     flags = [
         f"In {int(holds.sum())} of {holds.size} seeds and cells {what}."
-        for what, holds in counted.items()
+        for holds, what in counted
         if holds.any()
     ]
     if (exponents <= 0).all() or (exponents >= 0).all():
         flags.append(
-            f"{'No' if exponents.max() <= 0 else 'Every'} cell is chaotic, so the maps have no contour."
+            f"{'No' if exponents.max() <= 0 else 'Every'} cell is chaotic, so the maps have no"
+            " contour."
         )
     if rows(tables["correlations"], across="gains")["seeds"].min() < results.sizes["seed"]:
         flags.append(
-            "Where a seed's flips are the same at every gain, its correlation across gains is undefined and left out."
+            "Where a seed's flips are the same at every gain, its correlation across gains is"
+            " undefined and left out."
         )
     if (results["dimension"].isnull() & results["spectrum"].notnull().all("rank")).any():
         flags.append(
-            "Some dimensions are undefined because too few exponents were measured; raise spectrum_size."
+            "Some dimensions are undefined because too few exponents were measured; raise"
+            " spectrum_size."
         )
     return flags

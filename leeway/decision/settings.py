@@ -186,7 +186,7 @@ class Module(Settings):
 class Evolved(Settings):
     kind: Literal["evolved"]
     world: Name | None = None
-    """One of `evolution.worlds`, by default the first. Each seed tests a random controller from it."""
+    """One of `evolution.worlds`, by default the first. Each seed tests one random controller."""
     path: DataFile | None = None
     """In place of `world`, a file from an earlier study's `evolution` folder."""
     group: Literal["descendants", "founders"] = "descendants"

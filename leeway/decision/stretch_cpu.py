@@ -1,4 +1,4 @@
-"""A stretch of rate-network steps as one numba kernel. A few trials stay in the cache throughout."""
+"""A stretch of rate-network steps as one numba kernel. A few trials at a time stay in cache."""
 
 from functools import lru_cache
 

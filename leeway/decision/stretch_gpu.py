@@ -52,7 +52,7 @@ def advance(
     # The largest tiles that compile for an H100 without spilling registers.
     rows, columns = 128, min(128 if tangent is None else 64, len(high))
     tiles = triton.cdiv(trials, rows) * len(high) // columns
-    given = (state,) if tangent is None else (state, tangent)
+    given: tuple[Tensor, ...] = (state,) if tangent is None else (state, tangent)
     before, after = given, tuple(map(torch.empty_like, given))
     for shown, draw in zip(evidence, noise, strict=True):
         _tiled[tiles, len(cells)](
@@ -72,7 +72,7 @@ def advance(
 
 @lru_cache(1)
 def _split(circuit: Circuit) -> tuple[Tensor, Tensor, Tensor, float]:
-    """The padded (target, source) coupling, its two float16 parts, and what undoes their scaling."""
+    """The padded (target, source) coupling, its two float16 parts, and what unscales them."""
     units = len(circuit.coupling)
     padded = min(max(16, triton.next_power_of_2(units)), 128 * triton.cdiv(units, 128))
     coupling = torch.nn.functional.pad(circuit.coupling, (0, padded - units) * 2).contiguous()
@@ -151,7 +151,7 @@ def _tiled(
     COLUMNS: tl.constexpr,
     DEPTH: tl.constexpr,
 ) -> None:
-    """One step of one tile. `before` and `after` hold the state and, if there is one, the tangent."""
+    """One step of one tile. `before` and `after` hold the state, and perhaps the tangent."""
     cell = tl.program_id(1).to(tl.int64)
     trial = tl.program_id(0) // (PADDED // COLUMNS) * ROWS + tl.arange(0, ROWS)[:, None]
     unit = tl.program_id(0) % (PADDED // COLUMNS) * COLUMNS + tl.arange(0, COLUMNS)[None, :]

@@ -1,5 +1,6 @@
 """Taking a measurement for every seed and cell, and labelling the result."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -30,7 +31,7 @@ def sweep(
 ) -> xr.Dataset:
     shape = len(seeds), len(grid.gains), len(grid.noises)
     parts = []
-    with computing_on(hardware) as backend, progress("simulating", np.prod(shape), "cell") as bar:
+    with computing_on(hardware) as backend, progress("simulating", math.prod(shape), "cell") as bar:
         make = network_maker(source, learned, task.dt, backend)
         axes = (
             torch.tensor(axis, dtype=torch.float32, device=backend.device)

@@ -74,7 +74,7 @@ def evolve_block(
 
 
 def _sample(worlds: Worlds, seeds: list[int], size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Genomes and generations of random living organisms, repeated if few. NaN if there are none."""
+    """Genomes and generations of random living organisms, repeated if few. NaN if extinct."""
     genomes = np.full((len(seeds), size, GENES), np.nan, np.float32)
     generations = np.full((len(seeds), size), np.nan)
     for world, seed in enumerate(seeds):

@@ -105,7 +105,8 @@ class World(Inheritable):
         slots = self.size**2 * self.slots_per_cell * min(self.seeds_per_job, len(self.seeds))
         if slots > 2**19:
             raise ValueError(
-                f"one job would hold {slots:.0f} slots, and the limit is {2**19}; lower seeds_per_job"
+                f"one job would hold {slots:.0f} slots, and the limit is {2**19}; lower"
+                " seeds_per_job"
             )
         if self.ticks > 100_000 * self.record_ticks:
             raise ValueError("there would be over 100000 censuses; raise record_ticks")

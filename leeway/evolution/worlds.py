@@ -37,7 +37,7 @@ class Worlds:
         return len(self.state.keys) // 2
 
     def __getitem__(self, name: str) -> Tensor:
-        """A view of one array as (world, cell or slot), or as (world, slot, value) if it has rows."""
+        """A view of an array: (world, cell or slot), or (world, slot, value) if it has rows."""
         array = getattr(self.state, name)
         return (
             array.view(len(self), -1, ROWS[name])

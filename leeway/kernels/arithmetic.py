@@ -38,7 +38,8 @@ def scramble(key0: Any, key1: Any, index: Any, blocks: Any, bits: Any) -> Any:
         key0, key1 = mix(key0 ^ 0x9E3779B9), mix(key1 ^ 0x7F4A7C15)
         offset = (offset ^ mix(block ^ key0)) & mask
         block = block + (((mix(offset ^ key1) >> 16) * blocks) >> 16)
-        block = block - blocks * (block >= blocks)
+        # The remainder, by a sign bit, since numba's vectors have no comparisons.
+        block = block - blocks * (((blocks - 1 - block) & 0xFFFFFFFF) >> 31)
     return (block << bits) | offset
 
 

@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 from leeway.digest import code_digest, digest
 from leeway.kernels import arithmetic
 
-CPU_FEATURES = binding.get_host_cpu_features()
+CPU_FEATURES = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 
 # For parts of a kernel. They never allocate, so they can skip numba's reference counting.
@@ -30,7 +30,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and cache the machine code on disk."""
     # numba names cache files after the function and misses edits to other modules. The digest
     # catches those, and keeps unlike nodes that share a file system apart.
-    build = digest([code_digest(function.__module__), CPU_FEATURES.flatten()])
+    build = digest([code_digest(function.__module__), CPU_FEATURES])
     function.__qualname__ += f"_{build}"
     return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
 

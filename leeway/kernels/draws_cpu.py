@@ -5,6 +5,7 @@ from torch import Tensor
 
 from leeway.kernels.arithmetic import draw_key, random_ticks, scramble
 from leeway.kernels.cpu import kernel, spread
+from leeway.kernels.vectors import LANES, counting, store
 
 
 def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
@@ -37,13 +38,11 @@ def _shuffles(
     bits: int,
 ) -> None:
     count = out.shape[1]
-    # Values known to be small let the compiler use 32-bit multiplies.
-    blocks, bits = blocks & 0xFFFF, bits & 0xF
-    images = np.empty(blocks << bits, np.int32)
+    images = np.empty((blocks << bits) + LANES, np.uint32)
     for row in range(first, last):
         key0, key1 = draw_key(keys[row, 0], keys[row, 1], draws[row])
-        for index in range(len(images)):
-            images[index] = scramble(key0, key1, index & 0xFFFFFFFF, blocks, bits)
+        for index in range(0, blocks << bits, LANES):
+            store(images, index, scramble(key0, key1, counting() + index, blocks, bits))
         for index in range(count):
             image = images[index]
             while image >= count:

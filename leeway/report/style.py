@@ -11,6 +11,7 @@ import seaborn as sns
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
@@ -28,7 +29,7 @@ def paper_style() -> AbstractContextManager[None]:
     own = {
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": mpl.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "axes.formatter.useoffset": False,
         "font.sans-serif": ["DejaVu Sans"],  # ships with matplotlib, so figures match everywhere
         "legend.frameon": False,
@@ -84,9 +85,16 @@ def bands(ax: Axes, table: pd.DataFrame, x: str, by: str, ordered: bool = False)
         band(ax, own, x, color=colours[index], marker=marker, label=name)
 
 
-def dots(ax: Axes, table: pd.DataFrame, x: Sequence[float] | np.ndarray, **style: Any) -> None:
+def dots(
+    ax: Axes,
+    table: pd.DataFrame,
+    x: Sequence[float] | np.ndarray,
+    marker: str = "o",
+    linestyle: str = "none",
+    **style: Any,
+) -> None:
     """A table's estimates as points, with their intervals as bars."""
-    (drawn,) = ax.plot(x, table["estimate"], **({"marker": "o", "linestyle": "none"} | style))
+    (drawn,) = ax.plot(x, table["estimate"], marker=marker, linestyle=linestyle, **style)
     ax.vlines(x, table["low"], table["high"], color=drawn.get_color(), linewidth=1)
 
 
@@ -108,7 +116,7 @@ def log_axis(ax: Axes, axis: str = "y") -> None:
 def legend(figure: Figure, title: str | None = None) -> None:
     """One legend beside all the panels."""
     mark_empty(figure)
-    entries = {}
+    entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, names = ax.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))

@@ -3,14 +3,12 @@
 import numpy as np
 import torch
 import xarray as xr
-from torch import Tensor
 
 from leeway.base_settings import Hardware
 from leeway.devices import computing_on
 from leeway.results import provenance, quantity
-from leeway.training.model import Perceptron
 from leeway.training.settings import Architecture, Protocol
-from leeway.training.state import Problem, share_of
+from leeway.training.state import Problem, share_of, tensor_of
 from leeway.training.trainer import Trainer
 
 _PROGRESS = np.arange(11) / 10
@@ -34,15 +32,16 @@ def train_block(
         tenths = share_of(ends, _PROGRESS)
         rounds = np.hstack([tenths, np.where(doublings <= ends, doublings, -1)])
         weights = torch.cat([trainer.follow(history.latest(at), at[:, None]) for at in rounds.T], 1)
-        loss = test_loss = _losses(
-            problem.network, weights, rounds >= 0, problem.inputs, problem.targets
-        )
+        reached = torch.from_numpy(rounds >= 0)
+        loss, test_loss = np.full((2, *rounds.shape), np.nan, np.float32)
+        loss[rounds >= 0] = trainer.losses(weights[reached], problem.inputs, problem.targets).cpu()
         if data.attrs["holds_out"]:
             held_out = (
-                torch.tensor(data[name].values, device=backend.device)
-                for name in ("test_inputs", "test_outputs")
+                tensor_of(data[name], backend.device) for name in ("test_inputs", "test_outputs")
             )
-            test_loss = _losses(problem.network, weights, rounds >= 0, *held_out)
+            test_loss[rounds >= 0] = trainer.losses(weights[reached], *held_out).cpu()
+        else:
+            test_loss = loss
 
     def per_run(dims: str, values: np.ndarray, long_name: str) -> xr.Variable:
         values = values.reshape(len(protocol.dropout), len(seeds), *values.shape[1:])
@@ -73,17 +72,3 @@ def train_block(
         },
         provenance(backend.device_name, trainer.engine) | {"network": problem.network.to_json()},
     )
-
-
-def _losses(
-    network: Perceptron, weights: Tensor, wanted: np.ndarray, inputs: Tensor, targets: Tensor
-) -> np.ndarray:
-    """The loss of each wanted checkpoint. One at a time, so that rounding ignores the block."""
-    rows = network.rows_at_once(inputs.device)
-    parts = list(zip(inputs.split(rows), targets.split(rows), strict=True))
-    shares = np.array([len(x) for x, _ in parts]) / len(inputs)
-    checkpoints = (weights[run, column].clone() for run, column in np.argwhere(wanted).tolist())
-    means = torch.stack([network.loss(one, x, y) for one in checkpoints for x, y in parts])
-    losses = np.full(wanted.shape, np.nan, np.float32)
-    losses[wanted] = (means.cpu().numpy().reshape(-1, len(parts)) * shares).sum(1)
-    return losses

@@ -1,5 +1,7 @@
 """Figures of what the networks learned."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -126,7 +128,7 @@ def _has_a_natural_axis(results: xr.Dataset) -> bool:
 
 
 def _runs(
-    ax: Axes, results: xr.Dataset, x: xr.DataArray, curves: xr.DataArray, **line: object
+    ax: Axes, results: xr.Dataset, x: xr.DataArray, curves: xr.DataArray, **line: Any
 ) -> None:
     """A thin line for each seed, with the stuck ones set apart."""
     for stuck, colour, name in (False, style.BLUE, "fits"), (True, style.RED, "stuck"):

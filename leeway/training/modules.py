@@ -40,7 +40,7 @@ class UserPerceptron(Perceptron):
 def as_module(network: Perceptron, weights: np.ndarray) -> nn.Sequential:
     steps: list[nn.Module] = []
     for matrix, bias in network.layers(torch.tensor(weights)):
-        linear = nn.Linear(*matrix.T.shape, device="meta")  # draws no random numbers
+        linear = nn.Linear(matrix.shape[1], len(matrix), device="meta")  # draws no random numbers
         linear.weight, linear.bias = nn.Parameter(matrix.clone()), nn.Parameter(bias.clone())
         steps += [linear, nn.ReLU() if network.activation == "relu" else nn.Tanh()]
     return nn.Sequential(*steps[:-1]).eval()
@@ -92,8 +92,8 @@ def _shape(module: nn.Sequential) -> UserPerceptron:
         for step in group:
             if not isinstance(step, kinds):
                 raise LeewayError(
-                    f"{type(step).__name__} is not supported here: a network must be Linear layers, "
-                    "with activations that have no weights and act on each unit alone."
+                    f"{type(step).__name__} is not supported here: a network must be Linear layers,"
+                    " with activations that have no weights and act on each unit alone."
                 )
     return UserPerceptron(
         (linears[0].in_features, *(each.out_features for each in linears)), after=after

@@ -1,5 +1,6 @@
 """The jobs of the training experiment."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -21,7 +22,7 @@ _CHECKS = {
 }
 
 
-def plan_dataset(target: BaseTarget, hardware: Hardware) -> Job:
+def plan_dataset(target: BaseTarget, hardware: Hardware, compare: bool = True) -> Job:
     subject, source = f"training/{target.name}", target.only(target.source_model)
 
     def job(stage: Stage, function: str, needs: list[Job], seconds: float, **arguments: Any) -> Job:
@@ -79,7 +80,11 @@ def plan_dataset(target: BaseTarget, hardware: Hardware) -> Job:
         )
     recorded = target.model_dump(mode="json")
     return dataset_job(
-        subject, "leeway.training.combine:combine", {}, [data, *trained, *measured], recorded
+        subject,
+        "leeway.training.combine:combine",
+        {},
+        [data, *trained, *measured * compare],
+        recorded,
     )
 
 
@@ -98,7 +103,7 @@ def _seconds_a_seed(target: BaseTarget) -> tuple[float, float]:
     return len(target.dropout) * training, len(target.dropout) * comparing
 
 
-def plan_drawings(planned: list[tuple[BaseTarget, Job]]) -> list[Job]:
+def plan_drawings(planned: Sequence[tuple[BaseTarget, Job]]) -> list[Job]:
     jobs = []
     for target, dataset in planned:
         tables = ["runs", "summary", "behaviours", "shortcuts"]

@@ -11,6 +11,7 @@ from torch import Tensor
 from leeway.kernels.arithmetic import draw_key, random_ticks
 from leeway.kernels.cpu import inline, kernel, spread, tanh
 from leeway.kernels.products import (
+    HALF,
     add_row_products,
     add_row_sums,
     aligned_zeros,
@@ -32,7 +33,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
         *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
         *(np.array(network.widths), network.activation == "relu", network.classifies),
-        *(problem.batch_size, problem.protocol.betas),
+        *(problem.batch_size, problem.protocol.betas, problem.learns),
     )
     return losses
 
@@ -56,10 +57,12 @@ def _train(
     classifies: bool,
     batch_size: int,
     betas: tuple[float, float],
+    learns: bool,
 ) -> None:
     units = widths.sum() + 3  # add_row_products reads three rows past the end
     scratch = aligned_zeros(3, units, LANES)
     values, slopes, errors = scratch[0], scratch[1], scratch[2]
+    turned = aligned_zeros(1, LANES, HALF)[0]
     output = units - 3 - widths[-1]
     gradient = np.zeros(state.shape[2], f32)
     steps = -(-len(inputs) // batch_size)
@@ -69,15 +72,18 @@ def _train(
             rows = order[run, batch * batch_size : (batch + 1) * batch_size]
             step = rounds[run] * steps + batch
             key = draw_key(mask_keys[run, 0], mask_keys[run, 1], step)
+            size = 1 if learns else len(rows) * steps / len(inputs)
             for at in range(0, len(rows), LANES):
                 part = rows[at : at + LANES]
                 _gather(values, inputs, part)
                 _forward(values, slopes, weights, widths, relu, dropout[run], key, at, batch_size)
                 _gather(errors[output:], targets, part)
                 ends = errors[output:-3], values[output:-3], len(part), len(rows)
-                total += _cross_entropy(*ends) if classifies else _squared_error(*ends)
-                _backward(gradient, errors, values, slopes, weights, widths, output)
-            _adam(state[run], gradient, wiring, schedule[min(step, len(schedule) - 1)], betas)
+                total += size * (_cross_entropy(*ends) if classifies else _squared_error(*ends))
+                if learns:
+                    _backward(gradient, errors, values, slopes, weights, widths, output, turned)
+            if learns:
+                _adam(state[run], gradient, wiring, schedule[min(step, len(schedule) - 1)], betas)
         losses[run] = total / steps
 
 
@@ -156,7 +162,7 @@ def _squared_error(targets: np.ndarray, outputs: np.ndarray, lanes: int, rows: i
         total += squared_length(targets, unit)
         for lane in range(LANES):
             targets[unit, lane] *= f32(2 * share)
-    return total * share
+    return float(total * share)
 
 
 @inline
@@ -187,6 +193,7 @@ def _backward(
     weights: np.ndarray,
     widths: np.ndarray,
     here: int,
+    turned: np.ndarray,
 ) -> None:
     """Add to the gradient, from the errors of the output units, which start at row `here`."""
     end = len(weights)
@@ -195,7 +202,7 @@ def _backward(
         below, biases = here - inputs, end - outputs
         at = biases - outputs * inputs
         add_row_products(
-            gradient[at:biases].reshape(outputs, inputs), errors[here:], values[below:]
+            gradient[at:biases].reshape(outputs, inputs), errors[here:], values[below:], turned
         )
         add_row_sums(gradient[biases:end], errors[here:])
         if layer > 0:

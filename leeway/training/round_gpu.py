@@ -41,6 +41,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         RELU=network.activation == "relu",
         MESH=network.mesh,
         CLASSIFIES=network.classifies,
+        LEARNS=problem.learns,
         ROWS=len(problem.inputs),
         STEPS=problem.steps,
         BATCH=problem.batch_size,
@@ -79,6 +80,7 @@ def _train(
     RELU: tl.constexpr,
     MESH: tl.constexpr,
     CLASSIFIES: tl.constexpr,
+    LEARNS: tl.constexpr,
     ROWS: tl.constexpr,
     STEPS: tl.constexpr,
     BATCH: tl.constexpr,
@@ -106,17 +108,19 @@ def _train(
         y = _gather(targets, rows, WIDTHS[DEPTH], TILES[DEPTH])
         loss, error = _loss(output, y, WIDTHS[DEPTH], CLASSIFIES)
         share = 1.0 / count
-        total += tl.where(lane < count, share * loss, 0.0)
-        error = tl.where(lane < count, share * error, 0.0)
-        gradients = _backward(weights, values, error, dropout, key, WIDTHS, RELU, BATCH)
-        if MESH:
-            gradients = _wired(gradients, _load(wiring, places))
-        factors = schedule + 2 * tl.minimum(step, SETTLED)
-        weights, means, squares = _adam(weights, means, squares, gradients, factors, BETAS)
+        total += tl.where(lane < count, (share if LEARNS else STEPS / ROWS) * loss, 0.0)
+        if LEARNS:
+            error = tl.where(lane < count, share * error, 0.0)
+            gradients = _backward(weights, values, error, dropout, key, WIDTHS, RELU, BATCH)
+            if MESH:
+                gradients = _wired(gradients, _load(wiring, places))
+            factors = schedule + 2 * tl.minimum(step, SETTLED)
+            weights, means, squares = _adam(weights, means, squares, gradients, factors, BETAS)
 
-    _store(state, places, weights)
-    _store(state + SIZE, places, means)
-    _store(state + 2 * SIZE, places, squares)
+    if LEARNS:
+        _store(state, places, weights)
+        _store(state + SIZE, places, means)
+        _store(state + 2 * SIZE, places, squares)
     tl.store(losses + run, tl.sum(total) / STEPS)
 
 

@@ -29,9 +29,13 @@ def _train_group(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
     for batch, rows in enumerate(order.split(problem.batch_size, 1)):
         step = runs.rounds * problem.steps + batch
         dropout = _dropout(problem, runs, step, rows.shape[1]) if drops else ()
+        x, y = problem.inputs[rows], problem.targets[rows]
+        if not problem.learns:
+            size = rows.shape[1] * problem.steps / order.shape[1]
+            total += size * problem.network.loss(weights, x, y, dropout)
+            continue
         with torch.enable_grad():
             tracked = weights.detach().requires_grad_()
-            x, y = problem.inputs[rows], problem.targets[rows]
             loss = problem.network.loss(tracked, x, y, dropout)
             gradient = torch.autograd.grad(loss.sum(), tracked)[0] * problem.wiring
 

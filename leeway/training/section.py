@@ -17,10 +17,16 @@ _DIFFER = "Do networks that learn the same thing really differ?"
 _WHY = "Where does the divergence come from?"
 _SHORTCUT = "Is there a shortcut to the end of training?"
 _FIT_CAPTIONS = {
-    "rings": "Fits. A held-out ring under the rule, with time running down, and the same ring when a network is fed its own output. One wrong cell spreads.",
+    "rings": (
+        "Fits. A held-out ring under the rule, with time running down, and the same ring when a"
+        " network is fed its own output. One wrong cell spreads."
+    ),
     "classes": "Fits. How the held-out rows of each class are classified, over all seeds.",
 }
-_CURVES_CAPTION = "Fits. Each seed's final output against the held-out target, for up to 64 seeds. A stuck run ends above twice the median loss."
+_CURVES_CAPTION = (
+    "Fits. Each seed's final output against the held-out target, for up to 64 seeds. A stuck run"
+    " ends above twice the median loss."
+)
 
 
 def target_section(results: xr.Dataset) -> Section:
@@ -34,7 +40,10 @@ def target_section(results: xr.Dataset) -> Section:
         ),
         "loss": (
             partial(fit_figures.loss, results),
-            "Loss. Each run's mean batch loss by round, with its dropout on, until it stopped. The last panel has the median held-out loss, with dropout off.",
+            (
+                "Loss. Each run's mean batch loss by round, with its dropout on, until it stopped."
+                " The last panel has the median held-out loss, with dropout off."
+            ),
         ),
         "rounds": (
             partial(fit_figures.rounds, tables["runs"]),
@@ -42,12 +51,19 @@ def target_section(results: xr.Dataset) -> Section:
         ),
         "behaviours": (
             partial(fit_figures.behaviours, tables["behaviours"]),
-            "Distinct behaviours. Clusters of seeds in which every two are within the threshold. A long flat step marks behaviours that are clearly apart.",
+            (
+                "Distinct behaviours. Clusters of seeds in which every two are within the"
+                " threshold. A long flat step marks behaviours that are clearly apart."
+            ),
         ),
         "shortcuts": (
             partial(divergence.shortcuts, tables["shortcuts"], dropouts),
-            "Shortcuts. Predicting the end from the rounds seen, by standing still, by a straight line, or by ridge regression on other seeds. "
-            "Skill 1 is exact, and 0 is no better than the other seeds' mean. Below -1 the scale is logarithmic. Runs that had already ended are left out.",
+            (
+                "Shortcuts. Predicting the end from the rounds seen, by standing still, by a"
+                " straight line, or by ridge regression on other seeds. Skill 1 is exact, and 0 is"
+                " no better than the other seeds' mean. Below -1 the scale is logarithmic. Runs"
+                " that had already ended are left out."
+            ),
         ),
     }
     section.answers[_DIFFER] = _differ(tables, dropouts[0])
@@ -55,36 +71,54 @@ def target_section(results: xr.Dataset) -> Section:
         section.figures |= {
             "distance": (
                 partial(divergence.distance, tables["distance"], metrics),
-                "Distance between seeds. The median over pairs, at each share of a run's own training. Dashes show the pairs with a stuck run alone. "
-                "cka and barrier are measured at the start, middle and end.",
+                (
+                    "Distance between seeds. The median over pairs, at each share of a run's own"
+                    " training. Dashes show the pairs with a stuck run alone. cka and barrier are"
+                    " measured at the start, middle and end."
+                ),
             ),
             "layers": (
                 partial(divergence.layers, tables["distance"], metrics, dropouts[0]),
-                f"Distance by layer, at dropout {dropouts[0]:g}. Layer 1 reads the input. In a hidden layer, function distance compares the activity of aligned units.",
+                (
+                    f"Distance by layer, at dropout {dropouts[0]:g}. Layer 1 reads the input. In a"
+                    " hidden layer, function distance compares the activity of aligned units."
+                ),
             ),
             "weights_and_function": (
                 partial(divergence.weights_and_function, results),
-                "Weights against function. Each point is a pair of trained seeds. Points low and far to the right compute much the same with different weights.",
+                (
+                    "Weights against function. Each point is a pair of trained seeds. Points low"
+                    " and far to the right compute much the same with different weights."
+                ),
             ),
         }
     if "twins" in tables:
         shown = "function" if "function" in metrics else metrics[0]
         section.figures["twins"] = (
             partial(divergence.twins, tables["twins"], tables["twin_gaps"], dropouts, shown),
-            "Twins. Each differs from its main run in one thing; nudge_30 is nudged at 30% of training. On the left a power of time is a straight line, "
-            "and an exponential bends upwards. Distances of exactly 0 do not appear, nor do rounds that most runs never reach.",
+            (
+                "Twins. Each differs from its main run in one thing; nudge_30 is nudged at 30% of"
+                " training. On the left a power of time is a straight line, and an exponential"
+                " bends upwards. Distances of exactly 0 do not appear, nor do rounds that most runs"
+                " never reach."
+            ),
         )
         section.answers[_WHY] = _why(tables, dropouts[0], "raw" if "raw" in metrics else metrics[0])
     if "monte_carlo" in tables:
         own = rows(tables["monte_carlo"], dropout=tables["monte_carlo"]["dropout"].iloc[0])
         section.figures["monte_carlo"] = (
             partial(fit_figures.monte_carlo, results, tables["monte_carlo"]),
-            "Monte Carlo dropout. Left: the band that dropout masks give the seed of median loss. Right: mean variance over masks, and between the seeds' means, in the units of the loss.",
+            (
+                "Monte Carlo dropout. Left: the band that dropout masks give the seed of median"
+                " loss. Right: mean variance over masks, and between the seeds' means, in the units"
+                " of the loss."
+            ),
         )
         section.answers["Does dropout show how much seeds differ?"] = (
-            f"At dropout {own['dropout'].iloc[0]:g} the mean variance is {estimate(row(own, quantity='variance_within'))} within a network and "
-            f"{estimate(row(own, quantity='variance_between'))} between seeds. The 90% band covers "
-            f"{estimate(row(own, quantity='band_coverage'), percent=True)} of held-out targets."
+            f"At dropout {own['dropout'].iloc[0]:g} the mean variance is"
+            f" {estimate(row(own, quantity='variance_within'))} within a network and"
+            f" {estimate(row(own, quantity='variance_between'))} between seeds. The 90% band covers"
+            f" {estimate(row(own, quantity='band_coverage'), percent=True)} of held-out targets."
         )
     section.answers[_SHORTCUT] = _shortcut(tables, dropouts[0])
     return section
@@ -96,8 +130,9 @@ def causes_section(*targets: xr.Dataset) -> Section:
         for each in targets
     )
     caption = (
-        "Causes of divergence. How far each twin ends from its main run. Where nudge comes near init, a change of a few rounding steps "
-        "matters as much as another start. Twins at exactly 0 do not appear."
+        "Causes of divergence. How far each twin ends from its main run. Where nudge comes near"
+        " init, a change of a few rounding steps matters as much as another start. Twins at exactly"
+        " 0 do not appear."
     )
     return Section(
         "Training",
@@ -118,15 +153,19 @@ def automata_section(*targets: xr.Dataset) -> Section:
         for each in targets
     )
     caption = (
-        "Accuracy against steps. A network that beats the majority guess has found a shortcut through those steps. "
-        "One that fails proves nothing: Rule 90 has a closed form, which is a parity and hard to learn."
+        "Accuracy against steps. A network that beats the majority guess has found a shortcut"
+        " through those steps. One that fails proves nothing: Rule 90 has a closed form, which is a"
+        " parity and hard to learn."
     )
     scores = [
         f"{each['target']} {estimate(each, percent=True)} against {each['majority']:.1%}"
         for _, each in table.drop_duplicates("target").iterrows()
     ]
     answers = {
-        _SHORTCUT: f"Held-out accuracy on the automata themselves, against the majority guess: {'; '.join(scores)}."
+        _SHORTCUT: (
+            "Held-out accuracy on the automata themselves, against the majority guess:"
+            f" {'; '.join(scores)}."
+        )
     }
     return Section(
         "Training",
@@ -140,14 +179,17 @@ def automata_section(*targets: xr.Dataset) -> Section:
 def _differ(tables: dict[str, pd.DataFrame], dropout: float) -> str:
     summary = rows(tables["summary"], dropout=dropout)
     text = (
-        f"At dropout {dropout:g}, runs end after {estimate(row(summary, quantity='rounds'))} rounds, "
-        f"at a held-out loss of {estimate(row(summary, quantity='test_loss'))}."
+        f"At dropout {dropout:g}, runs end after {estimate(row(summary, quantity='rounds'))}"
+        f" rounds, at a held-out loss of {estimate(row(summary, quantity='test_loss'))}."
     )
     if "growth" not in tables or not tables["growth"]["pairs"].any():
         return f"{text} No pair of runs was compared."
     growth = rows(tables["growth"], dropout=dropout)
     for _, each in growth[growth["metric"].isin(["aligned", "relative", "function"])].iterrows():
-        text += f" Their {each['metric']} distance goes from {number(each['start'])} to {number(each['end'])}, a change of {estimate(each)}."
+        text += (
+            f" Their {each['metric']} distance goes from {number(each['start'])} to"
+            f" {number(each['end'])}, a change of {estimate(each)}."
+        )
     if growth["p_of_no_growth"].isna().all():
         return f"{text} There are too few seeds to test for growth."
     growing = growth["metric"][growth["low"] > 0]
@@ -164,8 +206,9 @@ def _why(tables: dict[str, pd.DataFrame], dropout: float, metric: str) -> str:
     if len(laws):
         better = row(laws, quantity="exponential_fits_better")
         text += (
-            f" As a power of the round, the nudge's early gap has exponent {estimate(row(laws, quantity='power'))}. "
-            f"An exponential fits better in {better['estimate'] * better['seeds']:.0f} of {better['seeds']} seeds."
+            " As a power of the round, the nudge's early gap has exponent"
+            f" {estimate(row(laws, quantity='power'))}. An exponential fits better in"
+            f" {better['estimate'] * better['seeds']:.0f} of {better['seeds']} seeds."
         )
     return text
 
@@ -182,8 +225,8 @@ def _shortcut(tables: dict[str, pd.DataFrame], dropout: float) -> str:
         for predicted, own in rows(skills, early_round=seen).groupby("predicted", sort=False)
     ]
     return (
-        f"Skill after {seen} of about {typical:.0f} rounds, where 1 is exact and 0 is the other seeds' mean. "
-        f"For the final {'. For the final '.join(parts)}."
+        f"Skill after {seen} of about {typical:.0f} rounds, where 1 is exact and 0 is the other"
+        f" seeds' mean. For the final {'. For the final '.join(parts)}."
     )
 
 
@@ -196,14 +239,16 @@ def _flags(results: xr.Dataset) -> list[str]:
         ],
     }
     flags = [
-        f"At dropout {dropout:g}, {len(seeds)} of {results.sizes['seed']} runs {what} (seeds {listing(seeds)})."
+        f"At dropout {dropout:g}, {len(seeds)} of {results.sizes['seed']} runs {what} (seeds"
+        f" {listing(seeds)})."
         for what, holds in kinds.items()
         for dropout in results["dropout"].values
         if len(seeds := results["seed"].values[holds.sel(dropout=dropout).values])
     ]
     if results.get("rows_left_out", 0):
         flags.append(
-            f"{results['rows_left_out'].item()} rows were left out for a gap in a column that is used."
+            f"{results['rows_left_out'].item()} rows were left out for a gap in a column that is"
+            " used."
         )
     if results.sizes["seed"] == 1:
         flags.append(

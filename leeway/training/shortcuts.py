@@ -36,7 +36,7 @@ def shortcuts(network: Perceptron, runs: xr.Dataset, inputs: np.ndarray) -> xr.D
 
 
 def skills(course: np.ndarray, rounds: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """(predictor, seed, round) skills, from (seed, checkpoint, value) at round 0, `rounds` and the end.
+    """(predictor, seed, round) skills, from (seed, checkpoint, value) at 0, `rounds` and the end.
 
     Only runs that go on past a round count there: the others have nothing left to predict.
     """
@@ -50,10 +50,11 @@ def skills(course: np.ndarray, rounds: np.ndarray, ends: np.ndarray) -> np.ndarr
         mean = sum(course[seed, seen].astype(np.float64) for seed in going) / len(going)
         errors = np.empty((len(PREDICTORS), len(going)))
         scatter = np.empty((len(going), len(seen), len(seen)))
+        # A run's own length is part of its future, so the line runs to the others' mean length.
+        typical = (ends[going].sum() - ends[going]) / (len(going) - 1)
         for index, seed in enumerate(going):
             *_, before, latest, final = own = course[seed, seen].astype(np.float64)
-            # A run's own length is part of its future, so the line runs to the others' median.
-            ahead = (np.median(np.delete(ends[going], index)) - now) / (now - now // 2)
+            ahead = (typical[index] - now) / (now - now // 2)
             line = latest + ahead * (latest - before)
             errors[:2, index] = np.square(latest - final).sum(), np.square(line - final).sum()
             scatter[index] = (own - mean) @ (own - mean).T

@@ -1,7 +1,7 @@
 """What a round of training is given: the problem, which is fixed, and the runs, which change."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -22,6 +22,10 @@ def share_of(rounds: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     return np.floor(share * rounds + 0.5 + 1e-9).astype(int)
 
 
+def tensor_of(rows: xr.DataArray, device: torch.device) -> Tensor:
+    return torch.tensor(rows.values, device=device).contiguous()
+
+
 @dataclass(frozen=True)
 class Problem:
     network: Perceptron
@@ -29,6 +33,7 @@ class Problem:
     inputs: Tensor
     targets: Tensor
     he_weights: bool = True
+    learns: bool = True  # otherwise a round changes nothing, and gives the mean loss of all rows
 
     @classmethod
     def of(
@@ -37,10 +42,7 @@ class Problem:
         widths = (data.sizes["input"], *architecture.hidden, data.sizes["output"])
         classifies = data.attrs["form"] == "classes"
         network = Perceptron(widths, architecture.activation, architecture.mesh, classifies)
-        x, y = (
-            torch.tensor(data[name].values, device=device).contiguous()
-            for name in ("inputs", "outputs")
-        )
+        x, y = tensor_of(data["inputs"], device), tensor_of(data["outputs"], device)
         return cls(network, protocol, x, y, architecture.initial_weights == "he")
 
     def first_runs(self, seeds: list[int], redrawn: str | None = None) -> "Runs":
@@ -52,10 +54,9 @@ class Problem:
             )
             for name in ("init", "order", "masks")
         )
-        state = self.inputs.new_zeros(len(init), 3, self.network.size)
-        state[:, 0] = self.network.random_weights(init, self.he_weights)
-        dropout = state.new_tensor(rates).repeat_interleave(len(seeds))
-        return Runs(state, order.new_zeros(len(state)), dropout, order, masks)
+        runs = Runs.of(self.network.random_weights(init, self.he_weights))
+        dropout = runs.state.new_tensor(rates).repeat_interleave(len(seeds))
+        return replace(runs, dropout=dropout, order_keys=order, mask_keys=masks)
 
     @property
     def batch_size(self) -> int:
@@ -92,6 +93,14 @@ class Runs:
     dropout: Tensor  # (run,)
     order_keys: Tensor  # (run, 2) stream of shuffles, one draw a round
     mask_keys: Tensor  # (run, 2) stream of dropout masks, one (unit, row) draw a step
+
+    @classmethod
+    def of(cls, weights: Tensor) -> Self:
+        """New runs with these weights, no dropout and no streams."""
+        state = torch.nn.functional.pad(weights[:, None], (0, 0, 0, 2))
+        rounds = weights.new_zeros(len(weights), dtype=torch.int64)
+        keys = rounds.new_zeros(len(weights), 2)
+        return cls(state, rounds, weights.new_zeros(len(weights)), keys, keys)
 
     @classmethod
     def stack(cls, parts: list[Self]) -> Self:

@@ -80,7 +80,7 @@ def twin_growth(results: xr.Dataset) -> pd.DataFrame:
     """Fits of each twin's early gap as a power of the round and as an exponential."""
     early = [name for name in results["twin"].values if name in ("order", "masks", "nudge")]
     gaps = results["twin_gap"].sel(twin=early)
-    norms = np.sqrt(np.square(results["early_weights"]).sum("weight"))
+    norms = (results["early_weights"] ** 2).sum("weight") ** 0.5
     unsaturated = (gaps > _SATURATION * norms).cumsum("early_round") == 0
     fits = xr.apply_ufunc(
         growth_laws,

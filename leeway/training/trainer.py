@@ -1,6 +1,7 @@
 """Training runs to their own convergence, and recovering their weights at any round."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -14,8 +15,11 @@ from leeway.training.history import History
 from leeway.training.state import Problem, Runs
 from leeway.training.stopping import StoppingRule
 
+_KERNELS = {"torch": round_torch.train_round, "numba": round_cpu.train_round}
 if torch.backends.cuda.is_built():
     from leeway.training import round_gpu
+
+    _KERNELS["triton"] = round_gpu.train_round
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Trainer:
     problem: Problem
     preferred: Engine
 
-    @property
+    @cached_property
     def engine(self) -> Engine:
         too_large = self.preferred == "triton" and not round_gpu.fits(self.problem)
         return "torch" if too_large else self.preferred
@@ -73,13 +77,24 @@ class Trainer:
                     bar.update()
         return weights
 
+    def losses(self, weights: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
+        """The loss of each of (..., weight) networks on these rows, with dropout off."""
+        # The batches of training, which the kernel is known to fit.
+        protocol = self.problem.protocol.model_copy(update={"batch_size": self.problem.batch_size})
+        problem = Problem(self.problem.network, protocol, inputs, targets, learns=False)
+        order = torch.arange(len(inputs), dtype=torch.int32, device=inputs.device)
+        parts = weights.reshape(-1, weights.shape[-1]).split(
+            max(16, 2**24 // max(len(order), weights.shape[-1]))
+        )
+        losses = [self._round(problem, Runs.of(part), order.repeat(len(part), 1)) for part in parts]
+        return torch.cat(losses).view(weights.shape[:-1])
+
     def advance(self, runs: Runs) -> Tensor:
         """Train for one round, and return its losses."""
-        engine = self.engine
-        kernel = (
-            round_gpu if engine == "triton" else round_cpu if engine == "numba" else round_torch
-        )
         order = shuffles(runs.order_keys, runs.rounds, len(self.problem.inputs))
-        losses = kernel.train_round(self.problem, runs, order)
+        losses = self._round(self.problem, runs, order)
         runs.rounds.add_(1)
         return losses
+
+    def _round(self, problem: Problem, runs: Runs, order: Tensor) -> Tensor:
+        return _KERNELS[self.engine](problem, runs, order)

@@ -20,17 +20,19 @@ from leeway.workflow.jobs import FAILURE, Job
 def running(snakemake: Any) -> Iterator["Run"]:
     """The job that a rule was given, with progress and errors going to its log."""
     run = Run(snakemake.params.job, Path(snakemake.params.results))
-    with Path(snakemake.log[0]).open("w", encoding="utf-8") as log:
-        with redirect_stderr(_Lines(log, run.job.subject)):
-            try:
-                run.require_device(snakemake.resources)
-                yield run
-            except Exception as error:
-                if not isinstance(error, LeewayError):
-                    traceback.print_exc()
-                kind = "" if isinstance(error, LeewayError) else f"{type(error).__name__}: "
-                print(f"{FAILURE}{kind}{error}", file=sys.stderr)
-                raise SystemExit(1) from None
+    path = Path(snakemake.log[0])
+    with path.open("w", encoding="utf-8") as log, redirect_stderr(_Lines(log, run.job.subject)):
+        try:
+            run.require_device(snakemake.resources)
+            yield run
+        except LeewayError as error:
+            print(f"{FAILURE}{error}", file=sys.stderr)
+            raise SystemExit(1) from None
+        except Exception as error:
+            print(
+                f"{traceback.format_exc()}{FAILURE}{type(error).__name__}: {error}", file=sys.stderr
+            )
+            raise SystemExit(1) from None
 
 
 class Run:

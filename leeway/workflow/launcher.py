@@ -4,14 +4,16 @@ import shutil
 import sys
 from pathlib import Path
 
-import yaml
-
 import leeway
+from leeway.errors import LeewayError
+from leeway.workflow.config_files import check_config_file
 
 _PACKAGE = Path(leeway.__file__).parent
 # A wheel carries the workflow inside the package. In a checkout it lies beside it.
 WORKFLOW = _PACKAGE / "study" if (_PACKAGE / "study").is_dir() else _PACKAGE.parent
 _TARGETS = {"all", "training", "decision", "evolution", "figures", "report", "prune"}
+_SWALLOWING = {"--config", "--configfile", "--configfiles"}
+_SETTING_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "--executor")
 _USAGE = """\
 usage: leeway [demo] [TARGET] [Snakemake options]
        leeway init
@@ -42,66 +44,36 @@ def main() -> None:
         if arguments[:1] == ["demo"]:
             _copy_here("examples/sunspots.csv", quietly=True)
             overlays, arguments = [str(WORKFLOW / "examples" / "demo.yaml")], arguments[1:]
-        snakemake(snakemake_arguments(arguments, overlays))
+        try:
+            arguments = snakemake_arguments(arguments, overlays)
+        except LeewayError as error:
+            sys.exit(str(error))
+        snakemake(arguments)
 
 
 def snakemake_arguments(arguments: list[str], overlays: list[str]) -> list[str]:
     """Snakemake's --configfile swallows a target after it, and forgets an earlier --configfile."""
-    targets, overlays, options, option = [], list(overlays), [], ""
+    targets: list[str] = []
+    options: list[str] = []
+    overlays, option = list(overlays), ""
     for word in arguments:
         if word.startswith(("--configfile=", "--configfiles=")):
             option, _, word = word.partition("=")
         elif word.startswith("-"):
             option = word
-        if option not in ("--configfile", "--configfiles"):
-            (targets if option == "--config" and word in _TARGETS else options).append(word)
-        elif word in _TARGETS:
+        if word in _TARGETS and option in _SWALLOWING:
             targets.append(word)
+        elif not option.startswith("--configfile"):
+            options.append(word)
         elif word != option:
-            if not Path(word).is_file():
-                sys.exit(f"There is no config file {word}.")
             overlays.append(word)
-    for overlay in [*overlays, *filter(Path.is_file, [Path("config.yaml")])]:
-        _check_yaml(Path(overlay))
-    chosen = any(
-        word.startswith(("-c", "--cores", "-j", "--jobs", "--profile", "--executor"))
-        for word in options
-    )
-    configs = ["--configfile", *overlays] if overlays else []
-    return [
-        *targets,
-        *options,
-        *([] if chosen else ["--cores", "all"]),
-        *configs,
-        "--snakefile",
-        str(WORKFLOW / "Snakefile"),
-    ]
 
-
-def _check_yaml(path: Path) -> None:
-    """Snakemake names no line for a mistake, and lets a repeated key silently replace the first."""
-    try:
-        nodes = [yaml.compose(path.read_bytes())]
-    except yaml.YAMLError as error:
-        sys.exit(f"{path} is not valid YAML: {error}")
-    if not isinstance(nodes[0], yaml.MappingNode):
-        sys.exit(f"{path} holds no `key: value` settings. Write {{}} to change nothing.")
-    for node in nodes:
-        if isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, _ in node.value:
-                if str(key.value) in seen:
-                    sys.exit(
-                        f"{path}, line {key.start_mark.line + 1}: `{key.value}` is set twice; merge the two."
-                    )
-                seen.add(str(key.value))
-            nodes += [value for _, value in node.value if value not in nodes]
-        elif isinstance(node, yaml.SequenceNode):
-            nodes += [
-                item
-                for item in node.value
-                if isinstance(item, yaml.MappingNode) and item not in nodes
-            ]
+    for name in overlays + ["config.yaml"] * Path("config.yaml").exists():
+        check_config_file(Path(name))
+    if not any(word.startswith(_SETTING_CORES) for word in options):
+        options += ["--cores", "all"]
+    options += ["--configfile", *overlays] if overlays else []
+    return [*targets, *options, "--snakefile", str(WORKFLOW / "Snakefile")]
 
 
 def _copy_here(*names: str, quietly: bool = False) -> None:

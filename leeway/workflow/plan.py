@@ -59,8 +59,8 @@ class Plan:
     def find(self, subject: str, digest: str) -> Job:
         if (subject, digest) not in self._by_digest:
             raise LeewayError(
-                f"The plan has no job {digest} for {subject}. If the study was already running, its "
-                "code or data has been edited since. Run the same command again."
+                f"The plan has no job {digest} for {subject}. If the study was already running, its"
+                " code or data has been edited since. Run the same command again."
             )
         return self._by_digest[subject, digest]
 

@@ -5,6 +5,7 @@ It runs as a process of its own, because the interpreter must be off when kernel
 
 import json
 import re
+from dataclasses import replace
 
 import torch
 import triton
@@ -55,6 +56,9 @@ for widths, batch_size, network in [
     problem = cases.problem(widths, 150, batch_size, **network)
     assert round_gpu.fits(problem)
     round_gpu.train_round(problem, problem.first_runs([0]), torch.zeros(2, 150, dtype=torch.int32))
+
+order = torch.zeros(2, 150, dtype=torch.int32)
+round_gpu.train_round(replace(problem, learns=False), problem.first_runs([0]), order)
 
 for units in 7, 128, 256, 448:
     for tangent in False, True:

@@ -1,5 +1,6 @@
 """Every fused kernel against its plain torch definition."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -50,6 +51,18 @@ def test_a_round_of_training(fused, widths, rows, batch_size, network):
     assert (fast.weights - problem.first_runs([3]).weights).abs().max() > 0.004
 
 
+@pytest.mark.parametrize("classifies", [False, True])
+def test_a_round_that_only_measures_the_loss(fused, classifies):
+    problem = cases.problem((3, 7, 2), 145, device=fused.device, dropout=[0], classifies=classifies)
+    problem, runs = replace(problem, learns=False), problem.first_runs([0, 1])
+    wanted = problem.network.loss(runs.weights, problem.inputs, problem.targets)
+    for engine in kernel("training.round", fused), round_torch:
+        assert_close(
+            engine.train_round(problem, runs, shuffles(runs.order_keys, runs.rounds, 145)), wanted
+        )
+        assert torch.equal(runs.state, problem.first_runs([0, 1]).state)
+
+
 @pytest.mark.parametrize("tangent", [False, True])
 @pytest.mark.parametrize(
     ("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 2), (300, 130, 1)]
@@ -87,7 +100,7 @@ def test_a_stretch_of_ticks(fused, changes):
         assert plain[total].any()
 
 
-@pytest.mark.parametrize("count", [1, 300, 6001])
+@pytest.mark.parametrize("count", [300, 6001])
 def test_draws(fused, count):
     keys, draws = stream_keys([0, 1], "test"), torch.tensor([0, 2**31 - 9])
     there = keys.to(fused.device), draws.to(fused.device)

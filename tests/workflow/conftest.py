@@ -45,7 +45,7 @@ def install_wheel(base):
 
 @pytest.fixture
 def study(finished, tmp_path):
-    """A copy of the finished study, elsewhere and with new file times, beside a copy of the code."""
+    """A copy of the finished study, moved and with new file times, beside a copy of the code."""
     folder, code = tmp_path / "study", tmp_path / "code"
     shutil.copytree(
         finished.folder,

@@ -43,7 +43,7 @@ def test_bad_input_stops_the_run_before_any_job(tmp_path, config, message):
 )
 def test_a_malformed_config_is_named_by_line(tmp_path, text, message):
     (tmp_path / "bad.yaml").write_text(text)
-    with pytest.raises(SystemExit, match=message):
+    with pytest.raises(leeway.LeewayError, match=message):
         snakemake_arguments(["--configfile", str(tmp_path / "bad.yaml")], [])
 
 
@@ -54,7 +54,10 @@ def test_a_target_may_follow_a_config_file_and_config_files_add_up():
 
 
 def test_the_full_study_plans_without_torch_and_says_how_long_it_will_take(tmp_path):
-    script = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules)); from leeway.workflow.launcher import main; main()"
+    script = (
+        "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules)); from"
+        " leeway.workflow.launcher import main; main()"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script, "-n", "--config", "device=cpu"],
         cwd=tmp_path,
