@@ -18,7 +18,7 @@ def train(target: Mapping[str, Any], *, compare: bool = True, **settings: Any) -
     """Train and compare an ensemble, as for `training/NAME.nc`.
 
     `target` is an entry of `training.targets`, and keywords are keys of the config. Twins are
-    trained only if `twins` or `late_nudges` asks for them. With `compare=False` the result
+    trained only if `twins` and `late_nudges` ask for them. With `compare=False` the result
     holds the runs alone: rounds, losses and weights.
     """
     settings = {"twins": [], "late_nudges": []} | settings

@@ -111,20 +111,20 @@ def _locate(location: tuple[int | str, ...]) -> tuple[str, type[Settings]]:
         elif models:
             key, holder = f"{key}.{part}", models[0]
             field = holder.model_fields.get(part)
-            models = list(_models_in(field.annotation)) if field else []
+            models = list(models_in(field.annotation)) if field else []
     return key.lstrip("."), holder
 
 
-def _models_in(annotation: Any) -> Iterator[Any]:
+def models_in(annotation: Any) -> Iterator[Any]:
     if isinstance(annotation, type) and issubclass(annotation, Settings):
         yield annotation
     for argument in get_args(annotation):
-        yield from _models_in(argument)
+        yield from models_in(argument)
 
 
 def _suggest(key: str, model: type[Settings]) -> str:
     for name in SUBJECTS:
-        (experiment,) = _models_in(Study.model_fields[name].annotation)
+        (experiment,) = models_in(Study.model_fields[name].annotation)
         if key in experiment.model_fields and model is Study:
             return f"it belongs under `{name}`"
     near = get_close_matches(key.lower(), model.model_fields, 1)

@@ -65,7 +65,7 @@ class Battery(Task):
     """What every simulation reads."""
 
     trials: Annotated[Whole, Field(ge=126, le=250_000, multiple_of=2)] = 2016
-    """Trials a cell in each experiment. Multiples of twice the number of coherences are even."""
+    """Trials a cell in each experiment. Multiples of 14 give the 7 coherences equal shares."""
     readout: Literal["fitted", "random", "unit"] = "fitted"
     """A ridge regression on calibration trials, random weights, or the sign of one unit."""
     calibration_trials_per_unit: Annotated[Count, Field(le=30)] = 8

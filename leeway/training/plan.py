@@ -134,4 +134,4 @@ def plan_drawings(planned: Sequence[tuple[BaseTarget, Job]]) -> list[Job]:
 
 
 def has_twins(target: BaseTarget) -> bool:
-    return bool(target.metrics and (target.twins or target.late_nudges))
+    return bool(target.metrics and target.twins)

@@ -107,7 +107,7 @@ class Twins(Settings):
     twins: Annotated[list[Twin], Distinct] = ["init", "order", "masks", "nudge", "none"]
     """Extra runs, each unlike its seed's main run in one thing."""
     late_nudges: Annotated[list[Annotated[Real, Field(gt=0, lt=1)]], Distinct] = [0.1, 0.3, 0.5]
-    """Shares of training at which further twins are nudged."""
+    """Shares of training at which further twins are nudged, if `twins` has `nudge`."""
     nudge_size: Positive = 1e-6
     """Standard deviation of what a nudge adds to each weight. Biases are left alone."""
 

@@ -30,8 +30,10 @@ def train_twins(
             np.where(early <= ends[:, None], early, -1),
         ]
     )
-    nudged_at = {name: 0.0 if name == "nudge" else None for name in twins.twins}
-    kinds = nudged_at | {f"nudge_{100 * share:g}": share for share in twins.late_nudges}
+    # Each twin, and the share of training at which it is nudged.
+    kinds = {str(name): 0.0 if name == "nudge" else None for name in twins.twins}
+    if "nudge" in kinds:
+        kinds |= {f"nudge_{100 * share:g}": share for share in twins.late_nudges}
 
     with computing_on(hardware) as backend:
         problem = Problem.of(data, architecture, protocol, backend.device)

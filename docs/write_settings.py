@@ -1,0 +1,74 @@
+"""Writes docs/settings.md from the settings model. A test fails when the two differ."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from leeway.base_settings import Settings
+from leeway.settings import Study
+from leeway.validation import SUBJECTS, models_in
+
+PAGE = Path(__file__).with_name("settings.md")
+_INTRODUCTION = """\
+# Settings
+
+<!-- Written by docs/write_settings.py. Edit the settings modules instead. -->
+
+An unknown key or an impossible value stops the run before any job. Keys of an experiment apply to
+all its targets, networks or worlds, and each of those may set its own. `seeds` may be set at any
+level. Defaults below are those of the Python calls; `config.yaml` adds the lists of the full study.
+"""
+
+
+def page() -> str:
+    lines = [_INTRODUCTION, "## Study\n", *_table(Study, leave_out=set(SUBJECTS))]
+    for name, key in SUBJECTS.items():
+        (experiment,) = models_in(Study.model_fields[name].annotation)
+        lines += [f"## {name.capitalize()}\n", *_table(experiment)]
+        for subject in models_in(experiment.model_fields[key].annotation):
+            if "kind" in subject.model_fields:
+                kind = get_args(subject.model_fields["kind"].annotation)[0]
+                lines += [f"### `kind: {kind}`\n", *_table(subject, experiment, {"kind", "name"})]
+        lines.append(
+            f"Each entry of `{key}` needs a `name` for its files: up to 64 letters, digits, `-`,"
+            " `_` or `.`.\n"
+        )
+    return "\n".join(lines)
+
+
+def _table(
+    model: type[Settings], parent: type[Settings] = Settings, leave_out: Any = ()
+) -> Iterator[str]:
+    yield "| Key | Default | Allows | Meaning |\n|---|---|---|---|"
+    for name, field in model.model_fields.items():
+        inherited = parent.model_fields.get(name)
+        if name not in leave_out and not (inherited and inherited.default == field.default):
+            meaning = field.description or (inherited and inherited.description)
+            default = "required" if field.is_required() else f"`{_as_yaml(field.default)}`"
+            yield f"| `{name}` | {default} | {_allowed(field)} | {meaning} |"
+    yield ""
+
+
+def _as_yaml(value: Any) -> str:
+    return json.dumps(to_jsonable_python(value)).replace('"', "").replace("e-0", ".0e-")
+
+
+def _allowed(field: FieldInfo) -> str:
+    if get_origin(field.annotation) is Literal:
+        return ", ".join(f"`{choice}`" for choice in get_args(field.annotation))
+    signs = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤", "multiple_of": "multiple of"}
+    bounds = {
+        sign: getattr(each, key)
+        for key, sign in signs.items()
+        for each in field.metadata
+        if hasattr(each, key)
+    }
+    return ", ".join(f"{sign} {bound}" for sign, bound in bounds.items())
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
