@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import bdtr, stdtrit
+from scipy.special import bdtr, betaincinv, stdtrit
 
 RESAMPLES = 2000
 
@@ -37,6 +37,22 @@ def mean_over_seeds(values: xr.DataArray) -> pd.DataFrame:
         mean = np.nanmean(samples, -1)
         reach = stdtrit(count - 1, 0.975) * np.nanstd(samples, -1, ddof=1) / np.sqrt(count)
     return _frame(values, "seed", estimate=mean, low=mean - reach, high=mean + reach, seeds=count)
+
+
+def share_of_seeds(holds: xr.DataArray) -> pd.DataFrame:
+    """Shares of ones among zeros and ones, with Clopper and Pearson's exact interval."""
+    samples = holds.transpose(..., "seed").values.astype(float)
+    count, ones = (~np.isnan(samples)).sum(-1), np.nansum(samples, -1)
+    low = np.where(ones > 0, betaincinv(ones, count - ones + 1, 0.025), 0)
+    high = np.where(ones < count, betaincinv(ones + 1, count - ones, 0.975), 1)
+    return _frame(
+        holds,
+        "seed",
+        estimate=ones / np.where(count, count, np.nan),
+        low=low,
+        high=high,
+        seeds=count,
+    )
 
 
 def median_over_pairs(values: xr.DataArray) -> pd.DataFrame:

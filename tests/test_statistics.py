@@ -8,6 +8,7 @@ from leeway.statistics import (
     median_over_pairs,
     median_over_seeds,
     p_of_no_rise,
+    share_of_seeds,
 )
 from leeway.training.compare import pairs_of
 
@@ -54,6 +55,15 @@ def test_never_ranks_last_and_undefined_is_counted_out():
     )
     assert table["estimate"].tolist() == [np.inf, 2]
     assert table["seeds"].tolist() == [3, 2]
+
+
+def test_a_share_of_all_seeds_is_still_uncertain():
+    table = share_of_seeds(xr.DataArray([[1] * 6, [0, 1] * 3], dims=["cell", "seed"]))
+    np.testing.assert_allclose(
+        table[["estimate", "low", "high"]],
+        [[1, 0.025 ** (1 / 6), 1], [0.5, 0.1181, 0.8819]],
+        atol=1e-4,
+    )
 
 
 def test_holm():

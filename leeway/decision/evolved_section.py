@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.report import style
-from leeway.report.prose import estimate, row, rows
+from leeway.report.prose import estimate, rows
 from leeway.report.section import Section
 from leeway.results import settings_of
 from leeway.statistics import mean_over_seeds, median_over_seeds
@@ -32,13 +32,14 @@ def evolved_section(founders: xr.Dataset, descendants: xr.Dataset) -> Section:
         ]
     )
     gain = min(table["gain"], key=lambda gain: abs(gain - 1))
-    changes = [
-        f"the {name} goes from {estimate(row(own, group='founders'))} in founders to"
-        f" {estimate(row(own, group='descendants'))} in descendants, a mean change of"
-        f" {estimate(row(own, group='mean change'))}"
-        for name, quantity in zip(["exponent", "horizon"], _MEASURES, strict=True)
-        for own in [rows(table, gain=gain, quantity=quantity)]
+    lines = [
+        f"At gain {gain:g} and noise {before['noise'].item():g}, from founders to descendants:"
     ]
+    for name, quantity in zip(["Exponent", "Horizon"], _MEASURES, strict=True):
+        first, last, change = (
+            estimate(each) for _, each in rows(table, gain=gain, quantity=quantity).iterrows()
+        )
+        lines.append(f"{name}: from {first} to {last}, a mean change of {change}")
     caption = (
         "Founders beside descendants, at the lowest noise. Gain 1 is the controller as it evolved."
     )
@@ -47,11 +48,7 @@ def evolved_section(founders: xr.Dataset, descendants: xr.Dataset) -> Section:
         title,
         {"evolution": table},
         {"evolution": (partial(_figure, descendants, table), caption)},
-        {
-            "Does evolution change the exponent and the horizon?": (
-                f"At gain {gain:g} and noise {before['noise'].item():g}, {'; '.join(changes)}."
-            )
-        },
+        {"Does evolution change the exponent and the horizon?": lines},
     )
 
 

@@ -1,14 +1,14 @@
-"""The report's section on one network: captions, answers and flags."""
+"""The report's section on one network: captions and flags."""
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
+from leeway.decision import answers
 from leeway.decision.curves import Curves
 from leeway.decision.maps import Maps
 from leeway.decision.settings import Scoring
 from leeway.decision.tables import tabulate
-from leeway.report.prose import estimate, listing, row, rows
+from leeway.report.prose import listing, rows
 from leeway.report.section import Section
 
 Tables = dict[str, pd.DataFrame]
@@ -93,65 +93,8 @@ def network_section(results: xr.Dataset, *, scoring: Scoring) -> Section:
             "Learning the task. The loss on each fresh batch, at gain 1. Guessing gives 0.69.",
         ),
     }
-    section.answers = {
-        "Does chaos flip decisions?": _flips(results, tables),
-        "How much chaos can a network bear for a decision window?": _bearable(results, tables),
-        "Where does it best answer to evidence?": _best(tables),
-    }
+    section.answers = answers.about_a_network(tables)
     return section
-
-
-def _flips(results: xr.Dataset, tables: Tables) -> str:
-    noise = results["noise"].values[0]
-    cells = rows(tables["cells"], noise=noise)
-    exponents = rows(cells, quantity="ftle").sort_values("estimate")
-    ends = [
-        f"{estimate(row(cells, quantity='flip_probability', gain=each['gain']), percent=True)} of"
-        f" choices at gain {each['gain']:g} (exponent {estimate(each)})"
-        for _, each in exponents.iloc[[0, -1]].drop_duplicates("gain").iterrows()
-    ]
-    across, within = (
-        row(tables["correlations"], noise=noise, across=k)
-        for k in ("gains", "trials, averaged over gains")
-    )
-    return (
-        f"At noise {noise:g} a nudge flips {' and '.join(ends)}. The rank correlation of flips with"
-        f" the exponent across gains is {estimate(across)}. Across the trials of one gain, the"
-        f" correlation is {estimate(within)}."
-    )
-
-
-def _bearable(results: xr.Dataset, tables: Tables) -> str:
-    windows = [
-        f"{each['window']:g}: " + ("no cell" if np.isnan(each["estimate"]) else estimate(each))
-        for _, each in tables["windows"].iterrows()
-    ]
-    responsive = rows(tables["cells"], quantity="responsive")["estimate"].to_numpy() > 0.5
-    chaotic = rows(tables["cells"], quantity="ftle")["estimate"].to_numpy() > 0
-    return (
-        f"The largest exponent whose horizon covers a window of {'; '.join(windows)}. Most seeds"
-        f" are responsive in {responsive.sum()} of {len(responsive)} cells, and"
-        f" {(responsive & chaotic).sum()} of those cells are chaotic."
-    )
-
-
-def _best(tables: Tables) -> str:
-    score = tables["score"]
-    top, winner = (score.loc[score[column].idxmax()] for column in ("estimate", "share_won"))
-    own = rows(tables["cells"], gain=top["gain"], noise=top["noise"])
-    informative = (tables["information"]["p_corrected"] < 0.05).sum()
-    return (
-        f"The best score is {estimate(top)}, at {_cell(top)}, where the exponent is"
-        f" {estimate(row(own, quantity='ftle'))} and the slope is"
-        f" {estimate(row(own, quantity='slope'))}. The cell that wins most weightings,"
-        f" {winner['share_won']:.0%} of them, is at {_cell(winner)}. The Pareto front holds"
-        f" {score['pareto'].sum()} of {len(score)} cells. Choices carry information in"
-        f" {informative} cells (permutation test, corrected p below 0.05)."
-    )
-
-
-def _cell(row: pd.Series) -> str:
-    return f"gain {row['gain']:g} and noise {row['noise']:g}"
 
 
 def _flags(results: xr.Dataset, tables: Tables) -> list[str]:

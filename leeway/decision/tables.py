@@ -15,7 +15,7 @@ from leeway.decision.psychometrics import ideal_observer
 from leeway.decision.scores import score_table
 from leeway.decision.settings import Scoring
 from leeway.results import settings_of
-from leeway.statistics import holm, mean_over_seeds, median_over_seeds, resampled_seeds
+from leeway.statistics import holm, median_over_seeds, resampled_seeds, share_of_seeds
 
 MEASURES = [
     "ftle",
@@ -60,8 +60,7 @@ def cells(results: xr.Dataset) -> pd.DataFrame:
         decision_time=results["decision_time"].fillna(np.inf),
         accuracy=results["accuracy_over_time"].isel(time=-1, drop=True),
     )
-    shares = mean_over_seeds(results[["responsive", "horizon_censored"]].to_dataarray("quantity"))
-    shares[["low", "high"]] = shares[["low", "high"]].clip(0, 1)
+    shares = share_of_seeds(results[["responsive", "horizon_censored"]].to_dataarray("quantity"))
     return pd.concat([median_over_seeds(measures.to_dataarray("quantity")), shares])
 
 

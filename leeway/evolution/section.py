@@ -1,14 +1,14 @@
-"""The report's section on one world: captions, answers and flags."""
+"""The report's section on one world: captions and flags."""
 
 from pathlib import Path
 
-import pandas as pd
 import xarray as xr
 
+from leeway.evolution import answers
 from leeway.evolution.figures import Figures
 from leeway.evolution.tables import tabulate
 from leeway.evolution.watch import watch_page
-from leeway.report.prose import estimate, listing, number, row
+from leeway.report.prose import listing
 from leeway.report.section import Section
 
 
@@ -64,45 +64,8 @@ def world_section(results: xr.Dataset, *, template: Path) -> Section:
             ),
         ),
     }
-    section.answers = _answers(results, tables)
+    section.answers = answers.about_a_world(tables)
     return section
-
-
-def _answers(results: xr.Dataset, tables: dict[str, pd.DataFrame]) -> dict[str, str]:
-    def effect(name: str) -> str:
-        return estimate(row(tables["effects"], effect=name))
-
-    def gap(organisms: str) -> str:
-        return estimate(row(tables["lineages"], group="descendants", organisms=organisms))
-
-    usual = number(row(tables["plasticity"], condition="as evolved")["estimate"])
-    learned, inherited = tables["inheritance"][["parent_learning", "inherited_learning"]].max()
-    return {
-        "Do controllers that nobody trained adapt?": (
-            f"Descendants take in {effect('descendants over founders')} times the food of founders,"
-            f" and {effect('descendants over drift')} times that of founders mutated without"
-            " selection."
-        ),
-        "Does memory help?": (
-            "Keeping their memory changes the descendants' mean net intake by"
-            f" {effect('memory less wiped')}, to {usual} a tick. Their mean leak differs from that"
-            f" of mutation alone by {effect('leak less drift')}."
-        ),
-        "Does plasticity help?": (
-            f"Learning changes mean net intake by {effect('plasticity less off')} against none, and"
-            f" by {effect('plasticity less yoked')} against learning from another organism's"
-            " reinforcement."
-        ),
-        "Is anything learned inherited?": (
-            f"Parents' weights changed by up to {number(learned)}. That changed their children by"
-            f" at most {number(inherited)}."
-        ),
-        "Does a world replay the same way?": (
-            f"Ticks until a nudged twin has parted: {effect('ticks until the twin parts')}. On the"
-            f" same senses, the outputs of two descendants differ by {gap('of one world')} within a"
-            f" world and by {gap('of two worlds')} across worlds."
-        ),
-    }
 
 
 def _flags(results: xr.Dataset) -> list[str]:

@@ -2,12 +2,14 @@
 
 import base64
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup, escape
 
 from leeway import __version__
 
@@ -18,13 +20,19 @@ def render(results: Path, *paths: Path, template: Path, timings: list[list[str]]
     for number, section in enumerate(sections):
         section["anchor"] = f"section-{number}"
         for question, answer in section["answers"].items():
-            questions[section["experiment"]][question].append((section, answer))
+            questions[section["experiment"]][question].append(
+                (section, list(map(_with_intervals, answer)))
+            )
         for figure in section["figures"]:
             figure["data"] = base64.b64encode((results / figure["path"]).read_bytes()).decode()
     compute = _compute_used(results, timings)
     return fill(
         template, sections=sections, questions=questions, compute=compute, version=__version__
     )
+
+
+def _with_intervals(line: str) -> Markup:
+    return Markup(re.sub(r"\[.*?\]", r'<span class="interval">\g<0></span>', escape(line)))
 
 
 def fill(template: Path, **values: Any) -> str:

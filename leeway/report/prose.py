@@ -5,12 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+Answers = dict[str, list[str]]  # for each question: a verdict, and then the numbers behind it
+
 
 def number(value: float) -> str:
     if np.isnan(value):
         return "undefined"
     if np.isinf(value):
-        return "never"
+        return "never" if value > 0 else "none"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
 
 

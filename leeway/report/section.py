@@ -12,6 +12,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.files import replacing, write_text
+from leeway.report.prose import Answers
 from leeway.report.style import empty_figure, paper_style
 from leeway.results import settings_of
 
@@ -24,7 +25,7 @@ class Section:
     figures: dict[str, tuple[Callable[[], Figure], str]] = field(
         default_factory=dict
     )  # with captions
-    answers: dict[str, str] = field(default_factory=dict)  # by question
+    answers: Answers = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
     pages: dict[str, str] = field(default_factory=dict)
     origin: dict[str, str] = field(default_factory=dict)

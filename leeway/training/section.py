@@ -1,21 +1,18 @@
-"""The report's sections on training: captions, answers and flags."""
+"""The report's sections on training: captions and flags."""
 
 from functools import partial
 
 import pandas as pd
 import xarray as xr
 
-from leeway.report.prose import estimate, listing, number, row, rows
+from leeway.report.prose import listing
 from leeway.report.section import Section
 from leeway.results import settings_of
 from leeway.statistics import median_over_seeds
+from leeway.training import answers, fit_figures
 from leeway.training import divergence_figures as divergence
-from leeway.training import fit_figures
 from leeway.training.tables import tabulate
 
-_DIFFER = "Do networks that learn the same thing really differ?"
-_WHY = "Where does the divergence come from?"
-_SHORTCUT = "Is there a shortcut to the end of training?"
 _FIT_CAPTIONS = {
     "rings": (
         "Fits. A held-out ring under the rule, with time running down, and the same ring when a"
@@ -66,7 +63,7 @@ def target_section(results: xr.Dataset) -> Section:
             ),
         ),
     }
-    section.answers[_DIFFER] = _differ(tables, dropouts[0])
+    section.answers = answers.about_a_target(tables, dropouts[0], list(metrics))
     if len(metrics):
         section.figures |= {
             "distance": (
@@ -103,9 +100,7 @@ def target_section(results: xr.Dataset) -> Section:
                 " never reach."
             ),
         )
-        section.answers[_WHY] = _why(tables, dropouts[0], "raw" if "raw" in metrics else metrics[0])
     if "monte_carlo" in tables:
-        own = rows(tables["monte_carlo"], dropout=tables["monte_carlo"]["dropout"].iloc[0])
         section.figures["monte_carlo"] = (
             partial(fit_figures.monte_carlo, results, tables["monte_carlo"]),
             (
@@ -114,13 +109,6 @@ def target_section(results: xr.Dataset) -> Section:
                 " of the loss."
             ),
         )
-        section.answers["Does dropout show how much seeds differ?"] = (
-            f"At dropout {own['dropout'].iloc[0]:g} the mean variance is"
-            f" {estimate(row(own, quantity='variance_within'))} within a network and"
-            f" {estimate(row(own, quantity='variance_between'))} between seeds. The 90% band covers"
-            f" {estimate(row(own, quantity='band_coverage'), percent=True)} of held-out targets."
-        )
-    section.answers[_SHORTCUT] = _shortcut(tables, dropouts[0])
     return section
 
 
@@ -157,76 +145,12 @@ def automata_section(*targets: xr.Dataset) -> Section:
         " through those steps. One that fails proves nothing: Rule 90 has a closed form, which is a"
         " parity and hard to learn."
     )
-    scores = [
-        f"{each['target']} {estimate(each, percent=True)} against {each['majority']:.1%}"
-        for _, each in table.drop_duplicates("target").iterrows()
-    ]
-    answers = {
-        _SHORTCUT: (
-            "Held-out accuracy on the automata themselves, against the majority guess:"
-            f" {'; '.join(scores)}."
-        )
-    }
     return Section(
         "Training",
         "automata",
         {"automata": table},
         {"automata": (partial(divergence.automata, table), caption)},
-        answers,
-    )
-
-
-def _differ(tables: dict[str, pd.DataFrame], dropout: float) -> str:
-    summary = rows(tables["summary"], dropout=dropout)
-    text = (
-        f"At dropout {dropout:g}, runs end after {estimate(row(summary, quantity='rounds'))}"
-        f" rounds, at a held-out loss of {estimate(row(summary, quantity='test_loss'))}."
-    )
-    if "growth" not in tables or not tables["growth"]["pairs"].any():
-        return f"{text} No pair of runs was compared."
-    growth = rows(tables["growth"], dropout=dropout)
-    for _, each in growth[growth["metric"].isin(["aligned", "relative", "function"])].iterrows():
-        text += (
-            f" Their {each['metric']} distance goes from {number(each['start'])} to"
-            f" {number(each['end'])}, a change of {estimate(each)}."
-        )
-    if growth["p_of_no_growth"].isna().all():
-        return f"{text} There are too few seeds to test for growth."
-    growing = growth["metric"][growth["low"] > 0]
-    return f"{text} The interval shows growth for {listing(growing) or 'no metric'}."
-
-
-def _why(tables: dict[str, pd.DataFrame], dropout: float, metric: str) -> str:
-    final = rows(tables["twins"], dropout=dropout, metric=metric, progress=1)
-    gaps = "; ".join(f"{each['twin']} {estimate(each)}" for _, each in final.iterrows())
-    text = (
-        f"Final {metric} distance from the main run, at dropout {dropout:g}: {gaps or 'undefined'}."
-    )
-    laws = rows(tables["twin_growth"], dropout=dropout, twin="nudge").query("seeds > 0")
-    if len(laws):
-        better = row(laws, quantity="exponential_fits_better")
-        text += (
-            " As a power of the round, the nudge's early gap has exponent"
-            f" {estimate(row(laws, quantity='power'))}. An exponential fits better in"
-            f" {better['estimate'] * better['seeds']:.0f} of {better['seeds']} seeds."
-        )
-    return text
-
-
-def _shortcut(tables: dict[str, pd.DataFrame], dropout: float) -> str:
-    skills = rows(tables["shortcuts"], dropout=dropout)
-    if skills.empty:
-        return "Undefined: it takes at least three runs of more than one round."
-    typical = row(tables["summary"], dropout=dropout, quantity="rounds")["estimate"]
-    seen = skills["early_round"][skills["early_round"] <= max(1, typical / 4)].max()
-    parts = [
-        f"{predicted}: "
-        + ", ".join(f"{each['predictor']} {estimate(each)}" for _, each in own.iterrows())
-        for predicted, own in rows(skills, early_round=seen).groupby("predicted", sort=False)
-    ]
-    return (
-        f"Skill after {seen} of about {typical:.0f} rounds, where 1 is exact and 0 is the other"
-        f" seeds' mean. For the final {'. For the final '.join(parts)}."
+        answers.about_automata(table),
     )
 
 

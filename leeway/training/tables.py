@@ -4,7 +4,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from leeway.statistics import mean_over_seeds, median_over_pairs, median_over_seeds, p_of_no_rise
+from leeway.statistics import (
+    mean_over_seeds,
+    median_over_pairs,
+    median_over_seeds,
+    p_of_no_rise,
+    share_of_seeds,
+)
 
 _SATURATION = 0.1  # a gap stops counting as early growth at this share of the weights' norm
 _FEWEST_POINTS = 4
@@ -90,7 +96,7 @@ def twin_growth(results: xr.Dataset) -> pd.DataFrame:
         output_core_dims=[["quantity"]],
     ).assign_coords(quantity=["power", "exponential_rate", "exponential_fits_better"])
     return pd.concat(
-        [median_over_seeds(fits.isel(quantity=[0, 1])), mean_over_seeds(fits.isel(quantity=[2]))]
+        [median_over_seeds(fits.isel(quantity=[0, 1])), share_of_seeds(fits.isel(quantity=[2]))]
     )
 
 
