@@ -9,6 +9,7 @@ from leeway.base_settings import Hardware
 from leeway.decision import plan as decision
 from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
+from leeway.saves import Saves
 from leeway.training import plan as training
 from leeway.validation import SUBJECTS, read_study
 from leeway.workflow.jobs import Job, with_needs
@@ -68,5 +69,5 @@ def _read(
 def _compute(last: Job) -> xr.Dataset:
     results: dict[Job, xr.Dataset] = {}
     for job in with_needs([last]):
-        results[job] = job.compute(*(results[need] for need in job.needs))
+        results[job] = job.compute(*(results[need] for need in job.needs), saves=Saves())
     return results[last]

@@ -1,5 +1,6 @@
 """Where a job computes, and with which engine."""
 
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import torch
 
 from leeway.base_settings import Hardware
 from leeway.errors import LeewayError
+from leeway.streams import Stream
 
 Engine = Literal["torch", "numba", "triton"]
 
@@ -36,13 +38,29 @@ def computing_on(hardware: Hardware) -> Iterator[Backend]:
     fused: Engine = "triton" if on_gpu else "numba"
     engine: Engine = "torch" if hardware.engine == "torch" or too_old else fused
 
-    # TF32 rounding would be a source of noise in a study of sensitivity.
-    matmul = torch.backends.cuda.matmul
-    before, matmul.fp32_precision = matmul.fp32_precision, "ieee"
+    if on_gpu:
+        _require_triton()
+
+    # TF32 rounding would be a source of noise in a study of sensitivity. cuDNN uses it, and cannot
+    # give the second derivatives that a user's recurrent module needs.
+    matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
+    before = matmul.fp32_precision, cudnn.enabled
+    matmul.fp32_precision, cudnn.enabled = "ieee", False
     try:
         yield Backend(torch.device("cuda" if on_gpu else "cpu"), engine)
     finally:
-        matmul.fp32_precision = before
+        matmul.fp32_precision, cudnn.enabled = before
+
+
+def _require_triton() -> None:
+    """Every engine draws its random numbers on a GPU through Triton."""
+    try:
+        Stream(0, "check", torch.device("cuda")).uniform(1)
+    except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
+        raise LeewayError(
+            f"Triton cannot run on this GPU ({error}). It needs a C compiler and Python's headers "
+            "on the node: load or install them, or set `device: cpu`."
+        ) from error
 
 
 def require_gpu(reason: str) -> None:

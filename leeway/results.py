@@ -47,7 +47,7 @@ def join(shards: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
         coords="minimal",
         compat="equals",
         join="exact",
-        combine_attrs=_list_differences,
+        combine_attrs=list_differences,
     )
 
 
@@ -56,7 +56,7 @@ def merge(first: xr.Dataset, *others: xr.Dataset) -> xr.Dataset:
     return xr.merge([first, *others], join="exact", compat="equals", combine_attrs="override")
 
 
-def _list_differences(attrs: Sequence[Mapping[str, Any]], context: object = None) -> dict[str, str]:
+def list_differences(attrs: Sequence[Mapping[str, Any]], context: object = None) -> dict[str, str]:
     """Shards may come from unlike devices, and a result names them all."""
     keys = dict.fromkeys(key for each in attrs for key in each)
     return {

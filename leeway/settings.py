@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from leeway.base_settings import Hardware, Seeded
+from leeway.base_settings import Hardware, NonNegative, Seeded
 from leeway.decision.settings import Decision
 from leeway.evolution.settings import Evolution
 from leeway.training.settings import Training
@@ -28,6 +28,8 @@ class Study(Seeded, Hardware):
         str, Field(min_length=1, coerce_numbers_to_str=True), AfterValidator(_safe_folder)
     ] = "results"
     """The folder that everything is written to."""
+    save_seconds: NonNegative = 120
+    """Time between saves of a long job's state, from which it resumes if it is killed."""
     training: Training = Field(default_factory=Training)
     decision: Decision = Field(default_factory=Decision)
     evolution: Evolution = Field(default_factory=Evolution)

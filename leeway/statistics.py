@@ -1,5 +1,6 @@
 """Estimates with 95% intervals. The seed is the unit: it alone is independent of the others."""
 
+import math
 import warnings
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ import xarray as xr
 from scipy.special import bdtr, betaincinv, stdtrit
 
 RESAMPLES = 2000
+FEWEST_SEEDS = 6  # below this, no interval of a median reaches 95%
 
 
 def resampled_seeds(count: int) -> Iterator[np.ndarray]:
@@ -82,7 +84,7 @@ def median_over_pairs(values: xr.DataArray) -> pd.DataFrame:
 def p_of_no_rise(changes: xr.DataArray) -> np.ndarray:
     """One-sided: the share of resamples of the seeds in which no more than half the pairs rise."""
     samples = changes.transpose(..., "pair").values
-    if changes.sizes["pair"] < 10:  # five seeds cannot show anything at the 5% level
+    if changes.sizes["pair"] < math.comb(FEWEST_SEEDS, 2):
         return np.full(samples.shape[:-1], np.nan)
     shares, _ = _resampled_shares(samples > 0, ~np.isnan(samples), changes)
     defined = (~np.isnan(shares)).sum(-1)

@@ -33,11 +33,16 @@ def begin():
         on_slurm = workflow.non_local_exec
         try:
             if not workflow.dryrun:
-                driver.begin(PLAN)
+                driver.begin(PLAN, is_forced)
         except (LeewayError, OSError) as error:
             sys.exit(str(error))
         cores = 1 if on_slurm else workflow.cores
         print(driver.forecast(PLAN, cores, on_slurm), file=sys.stderr)
+
+
+def is_forced(job):
+    asked = workflow.dag_settings
+    return asked.forceall or not {job.stage, str(RESULTS / job.path)}.isdisjoint(asked.forcerun)
 
 
 def outputs_of(jobs):

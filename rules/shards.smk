@@ -22,9 +22,12 @@ for stage in SHARD_STAGES:
             shard_file("logs", stage, "tsv")
         conda:
             ENVIRONMENT
+        resources:
+            gpu_share=lambda wildcards: int(planned(wildcards).may_use_gpu),
         params:
             job=planned,
             results=lambda wildcards: RESULTS,
+            save_seconds=PLAN.save_seconds,
         script:
             "../scripts/compute.py"
 

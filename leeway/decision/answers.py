@@ -79,7 +79,7 @@ def _best(tables: Tables) -> list[str]:
             f"There the exponent is {estimate(own.loc['ftle'])}, and the slope"
             f" {estimate(own.loc['slope'])}"
         ),
-        f"Most weightings, {winner['share_won']:.0%}, are won at {_cell(winner)}",
+        f"The cell that wins most often ({winner['share_won']:.0%}) is at {_cell(winner)}",
         f"Cells on the Pareto front: {score['pareto'].sum()} of {len(score)}",
         f"Cells whose choices carry information, at a corrected p below 0.05: {informative}",
     ]

@@ -8,6 +8,7 @@ from leeway.decision.network import Cells, Network
 from leeway.decision.settings import Grid, Source, Task
 from leeway.decision.sweep import Measures, sweep
 from leeway.decision.trials import in_parts
+from leeway.saves import Saves
 
 
 def free_run(
@@ -19,6 +20,7 @@ def free_run(
     steps: int,
     seeds: list[int],
     hardware: Hardware,
+    saves: Saves,
 ) -> xr.Dataset:
     def measure(network: Network, cells: Cells, seed: int) -> Measures:
         states = []
@@ -28,4 +30,4 @@ def free_run(
             states.append(state.cpu().numpy())
         return {"state": ("trial unit", np.concatenate(states, 1), "state at the end")}
 
-    return sweep(measure, source, learned, task, trials, grid, seeds, hardware)
+    return sweep(measure, source, learned, task, trials, grid, seeds, hardware, saves)

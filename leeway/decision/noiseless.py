@@ -17,6 +17,7 @@ from leeway.decision.sweep import Measures, sweep, time_unit
 from leeway.decision.tile import outcomes
 from leeway.decision.trials import STRETCH, Trials
 from leeway.results import quantity
+from leeway.saves import Saves
 
 
 def simulate_noiseless(
@@ -28,6 +29,7 @@ def simulate_noiseless(
     seeds: list[int],
     spectrum_seeds: list[int],
     hardware: Hardware,
+    saves: Saves,
 ) -> xr.Dataset:
     def measure(network: Network, cells: Cells, seed: int) -> Measures:
         size = min(noiseless.spectrum_size, network.units)
@@ -44,9 +46,9 @@ def simulate_noiseless(
             "spectrum": ("rank", spectrum, "Lyapunov exponent, at noise 0"),
         }
 
-    result = sweep(measure, source, learned, battery, battery.trials, grid, seeds, hardware).isel(
-        noise=0, drop=True
-    )
+    result = sweep(
+        measure, source, learned, battery, battery.trials, grid, seeds, hardware, saves
+    ).isel(noise=0, drop=True)
     result["spectrum"].attrs["units"] = f"1/{time_unit(source, battery)}"
     return result.assign_coords(
         nudge=quantity("nudge", noiseless.nudge_sizes, "size of the nudge"),

@@ -129,6 +129,7 @@ class _Block:
             f"leeway.decision.{function}",
             {"source": source, "seeds": self.seeds, "hardware": self.hardware} | arguments,
             needs,
+            resumes=True,
             check=_CHECKS.get(source.kind) if not getattr(own, "world", None) else None,
             core_seconds=len(self.seeds) * simulated_time / own.dt * seconds_a_step,
         )

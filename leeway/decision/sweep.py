@@ -15,6 +15,7 @@ from leeway.decision.trials import cell_groups
 from leeway.devices import computing_on
 from leeway.progress import progress
 from leeway.results import provenance, quantity
+from leeway.saves import Saves
 
 Measures = dict[str, tuple[str, np.ndarray, str]]  # name: further dims, (cell, ...), long name
 
@@ -28,9 +29,9 @@ def sweep(
     grid: Grid,
     seeds: list[int],
     hardware: Hardware,
+    saves: Saves,
 ) -> xr.Dataset:
     shape = len(seeds), len(grid.gains), len(grid.noises)
-    parts = []
     with computing_on(hardware) as backend, progress("simulating", math.prod(shape), "cell") as bar:
         make = network_maker(source, learned, task.dt, backend)
         axes = (
@@ -38,11 +39,16 @@ def sweep(
             for axis in (grid.gains, grid.noises)
         )
         cells = Cells(*torch.cartesian_prod(*axes).T.contiguous())
-        for seed in seeds:
+        done, parts, engine = saves.restore(backend) or (0, [], "")
+        bar.update(done * len(cells))
+        for count, seed in enumerate(seeds[done:], done + 1):
             network = make(seed)
+            engine = network.engine
             for group in cell_groups(network, cells, trials):
                 parts.append(measure(network, group, seed))
                 bar.update(len(group))
+            if saves.is_due():
+                saves.save(backend, count, (count, parts, engine))
 
     variables = {}
     for name, (dims, first, long_name) in parts[0].items():
@@ -53,7 +59,7 @@ def sweep(
         "gain": quantity("gain", grid.gains, "gain"),
         "noise": quantity("noise", grid.noises, "noise"),
     }
-    return xr.Dataset(variables, coordinates, provenance(backend.device_name, network.engine))
+    return xr.Dataset(variables, coordinates, provenance(backend.device_name, engine))
 
 
 def time_unit(source: Source, task: Task) -> str:

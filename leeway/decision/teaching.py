@@ -15,21 +15,25 @@ from leeway.decision.trials import Trials
 from leeway.devices import Backend, computing_on
 from leeway.progress import progress
 from leeway.results import provenance, quantity
+from leeway.saves import Saves
 from leeway.streams import Stream
 
-# Seeds learn together in groups of a fixed size, so that rounding ignores the block.
-_GROUP = {"cpu": 1, "cuda": 16}
 
-
-def teach(*, source: Trained, task: Task, seeds: list[int], hardware: Hardware) -> xr.Dataset:
-    groups = []
+def teach(
+    *, source: Trained, task: Task, seeds: list[int], hardware: Hardware, saves: Saves
+) -> xr.Dataset:
     with computing_on(hardware) as backend, progress("teaching", len(seeds), "seed") as bar:
-        size = _GROUP[backend.device.type]
-        for at in range(0, len(seeds), size):
+        # On a GPU seeds learn together, in groups whose size, and so rounding, ignores the block.
+        floats = source.units * source.batch_trials * round(task.trial_time / task.dt)
+        size = min(16, max(1, 2**27 // floats)) if backend.device.type == "cuda" else 1
+        groups = [[part.cpu() for part in group] for group in saves.restore(backend) or []]
+        for at in range(sum(len(group[0]) for group in groups), len(seeds), size):
             own = seeds[at : at + size]
             learned = _teach_group(source, task, own + own[:1] * (size - len(own)), backend)
             groups.append([values[: len(own)].detach().cpu() for values in learned])
             bar.update(len(own))
+            if saves.is_due():
+                saves.save(backend, at, groups)
     coupling, input_weights, losses = map(torch.cat, zip(*groups, strict=True))
     return xr.Dataset(
         {

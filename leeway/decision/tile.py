@@ -17,6 +17,7 @@ from leeway.decision.settings import Battery, Grid, Probes, Source
 from leeway.decision.sweep import Measures, sweep, time_unit
 from leeway.decision.trials import Trials, in_parts
 from leeway.results import quantity
+from leeway.saves import Saves
 
 
 def simulate_tile(
@@ -27,9 +28,10 @@ def simulate_tile(
     grid: Grid,
     seeds: list[int],
     hardware: Hardware,
+    saves: Saves,
 ) -> xr.Dataset:
     measure = partial(_measure, battery, probes)
-    tile = sweep(measure, source, learned, battery, battery.trials, grid, seeds, hardware)
+    tile = sweep(measure, source, learned, battery, battery.trials, grid, seeds, hardware, saves)
     unit = time_unit(source, battery)
     frames = np.arange(1, tile.sizes["time"] + 1)
     flip_times = np.array(experiments.flip_stops(battery)) * battery.dt

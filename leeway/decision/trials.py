@@ -13,7 +13,6 @@ from leeway.streams import Stream
 
 STRETCH = 10  # the most steps between renormalisations of a tangent
 FLOATS_A_CELL = 2**22  # trials are split so that a cell's state is no larger
-FLOATS_AT_ONCE = {"cpu": 2**24, "cuda": 2**28}  # and cells so that all their states are no larger
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,14 @@ def in_parts(
 def cell_groups(network: Network, cells: Cells, trials: int) -> list[Cells]:
     """As many cells at a time as memory allows, with room for the readout's regression."""
     floats = network.units * max(min(trials, _trials_at_once(network)), 8 * network.units)
-    return cells.split(max(1, FLOATS_AT_ONCE[cells.gains.device.type] // floats))
+    return cells.split(max(1, floats_at_once(cells.gains.device) // floats))
+
+
+def floats_at_once(device: torch.device) -> int:
+    """The most state to hold. A job needs some five such arrays, and four jobs may share a GPU."""
+    if device.type != "cuda":
+        return 2**24
+    return torch.cuda.get_device_properties(device).total_memory // 4 // 64
 
 
 def evenly(total: int, count: int) -> list[int]:

@@ -1,21 +1,25 @@
 """The report's answers on evolution, each a verdict and then the numbers behind it."""
 
-import numpy as np
 import pandas as pd
 
 from leeway.report.prose import Answers, estimate, number, row
+from leeway.statistics import FEWEST_SEEDS
+
+_ADAPT = "Do controllers that nobody trained adapt?"
 
 
 def about_a_world(tables: dict[str, pd.DataFrame]) -> Answers:
     effects = tables["effects"].set_index("effect")
+    if not effects["seeds"].any():
+        return {_ADAPT: ["Every world died out, so there are no descendants to test."]}
 
     def effect(name: str) -> str:
         return estimate(effects.loc[name])
 
     def verdict(*names: str, null: float = 0) -> str:
         own = effects.loc[list(names)]
-        if own["low"].isna().any():
-            return "Undefined: it takes at least two surviving worlds."
+        if own["seeds"].min() < FEWEST_SEEDS:
+            return f"Too few worlds to say: it takes {FEWEST_SEEDS} that survive."
         if (own["low"] > null).all():
             return "Yes."
         return (
@@ -32,7 +36,7 @@ def about_a_world(tables: dict[str, pd.DataFrame]) -> Answers:
     followed = tables["replay"]["replay_tick"].max()
     parting = effect("ticks until the twin parts").replace("never", f"over {followed}")
     return {
-        "Do controllers that nobody trained adapt?": [
+        _ADAPT: [
             verdict("descendants over founders", "descendants over drift", null=1),
             f"Descendants' intake over founders': {effect('descendants over founders')}",
             f"Over that of founders mutated without selection: {effect('descendants over drift')}",
@@ -51,13 +55,7 @@ def about_a_world(tables: dict[str, pd.DataFrame]) -> Answers:
             f"Over learning from another's reinforcement: {effect('plasticity less yoked')}",
         ],
         "Is anything learned inherited?": [
-            (
-                "Undefined: no world survived."
-                if np.isnan(inherited)
-                else "Yes."
-                if inherited
-                else "No."
-            ),
+            "Yes." if inherited else "No.",
             (
                 f"Parents' weights changed by up to {number(learned)}, and their children's by"
                 f" {number(inherited)}"

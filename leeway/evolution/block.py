@@ -1,8 +1,5 @@
 """The evolution job: the main run of a block of seeds of one world."""
 
-import time
-from pathlib import Path
-
 import numpy as np
 import torch
 import xarray as xr
@@ -12,12 +9,12 @@ from leeway.controller import GENE_NAMES, GENES
 from leeway.devices import computing_on
 from leeway.evolution.census import COUNTS, census
 from leeway.evolution.genomes import founder_genomes
-from leeway.evolution.saves import Saves
 from leeway.evolution.settings import Habitat, Records
 from leeway.evolution.state import Laws, founder_count
 from leeway.evolution.worlds import Worlds
 from leeway.progress import progress
 from leeway.results import provenance, quantity
+from leeway.saves import Saves
 from leeway.streams import Stream
 
 _LONGEST_STRETCH = 100
@@ -30,16 +27,16 @@ def evolve_block(
     ticks: int,
     seeds: list[int],
     hardware: Hardware,
-    save_seconds: float,
-    state: Path | None,
+    saves: Saves,
 ) -> xr.Dataset:
-    """`state` is the stem of the files that the run saves to and resumes from, if any."""
     founders = torch.stack([founder_genomes(seed, founder_count(habitat)) for seed in seeds])
-    saves, every = Saves(state) if state else None, records.record_ticks
+    every = records.record_ticks
     with computing_on(hardware) as backend:
         worlds = Worlds.stocked(founders, Laws.of(habitat), seeds, "main", backend)
-        censuses = (saves.restore(worlds, ticks) if saves else []) or [census(worlds)]
-        saved_at = time.monotonic()
+        censuses = [census(worlds)]
+        if saved := saves.restore(backend, up_to=ticks):
+            worlds.load(saved[0])
+            censuses = saved[1]
         with progress("evolving", ticks - worlds.tick, "tick") as bar:
             while worlds.tick < ticks:
                 stretch = min(_LONGEST_STRETCH, every - worlds.tick % every, ticks - worlds.tick)
@@ -47,9 +44,10 @@ def evolve_block(
                 bar.update(stretch)
                 if worlds.tick % every == 0:
                     censuses.append(census(worlds))
-                if saves and (worlds.tick == ticks or time.monotonic() - saved_at >= save_seconds):
-                    saves.save(worlds, censuses, final=worlds.tick == ticks)
-                    saved_at = time.monotonic()
+                if saves.is_due() or (saves.stem and worlds.tick == ticks):
+                    saves.save(
+                        backend, worlds.tick, (worlds.dump(), censuses), worlds.tick == ticks
+                    )
 
     counts = np.stack(censuses + [census(worlds)] * (ticks % every > 0)).T
     genomes, generations = _sample(worlds, seeds, records.sample)

@@ -26,8 +26,8 @@ def plan_dataset(world: World, hardware: Hardware) -> Job:
                 "seeds": seeds,
                 "hardware": hardware,
             },
-            options={"save_seconds": world.save_seconds},
-            resumes_along="ticks",
+            resumes=True,
+            extends_along="ticks",
             core_seconds=len(seeds) * world.ticks * seconds_a_tick,
         )
         for seeds in blocks(world.seeds, world.seeds_per_job)
@@ -51,7 +51,7 @@ def plan_dataset(world: World, hardware: Hardware) -> Job:
         habitat | {"ticks": world.watch_ticks},
         runs[:1],
     )
-    recorded = world.model_dump(mode="json", exclude={"save_seconds"})
+    recorded = world.model_dump(mode="json")
     return dataset_job(
         subject, "leeway.evolution.combine:combine", {}, [recording, *runs, *tests], recorded
     )

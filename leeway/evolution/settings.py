@@ -89,8 +89,6 @@ class Inheritable(Tests, Records, Habitat, Seeded):
     """The length of the main run. Raising it continues from where the run ended."""
     watch_ticks: Annotated[Count, Field(le=1000)] = 200
     """The length of the stretch that the watch page replays, as far as 20 MB allow."""
-    save_seconds: NonNegative = 120
-    """Time between saves of a run's state, from which a killed job resumes."""
     seeds_per_job: Count = 32
     """Worlds that one job steps together."""
 

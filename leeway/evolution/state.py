@@ -41,8 +41,8 @@ class Laws(NamedTuple):
     learns: int
     # The tests change these.
     breeds: int = 1  # 0 never, 1 at will, 2 always
-    remembers: int = 1
-    yoked: int = 0  # 1 to learn from the next slot's reinforcement
+    remembers: int = 1  # 0 to start each tick with no hidden values, and so no leak
+    yoked: int = 0  # 1 to learn from the next living organism's reinforcement
 
     @classmethod
     def of(cls, habitat: Habitat) -> "Laws":

@@ -55,11 +55,11 @@ def _tick(
     for slot in range(base, base + laws.slots):
         living[count] = slot
         count += s.energy[slot] > 0
-        s.reinforcement[slot], s.mother[slot] = 0, -1
+        s.mother[slot] = -1
     for at in range(count):
         sense(s, laws, tick, world, living[at])
     for at in range(count):
-        teacher = base + (living[at] - base + laws.yoked) % laws.slots
+        teacher = living[at + laws.yoked if at + laws.yoked < count else 0]
         _think(s, laws, living[at], s.reinforcement[teacher], sources)
     for at in range(count):
         act(s, laws, tick, world, living[at])
@@ -95,7 +95,7 @@ def _think(s: State, laws: Laws, slot: int, reinforcement: np.float32, sources: 
         s.hidden[slot * HIDDEN :],
         s.outputs[slot * ACTIONS :],
     )
-    leak, before, after = genome[LEAK], sources[SENSES:], sources[SOURCES:]
+    leak, before, after = f32(laws.remembers) * genome[LEAK], sources[SENSES:], sources[SOURCES:]
     for at in range(SENSES):
         sources[at] = senses[at]
     store(before, 0, f32(laws.remembers) * _load_hidden(hidden, 0))

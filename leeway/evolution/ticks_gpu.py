@@ -64,9 +64,12 @@ def _think(s: tl.tuple, laws: tl.tuple) -> None:
             s.weights + slot * _WEIGHTS,
             s.trace + slot * _WEIGHTS,
         )
-        teacher = slot - slot % laws.slots + (slot + laws.yoked) % laws.slots
+        base = slot - slot % laws.slots
+        teacher = base + (slot + laws.yoked) % laws.slots
+        while tl.load(s.energy + teacher) == 0:
+            teacher = base + (teacher + 1) % laws.slots
         leak, rate, decay = (
-            tl.load(genome + _LEAK),
+            laws.remembers * tl.load(genome + _LEAK),
             tl.load(genome + _RATE),
             tl.load(genome + _DECAY),
         )

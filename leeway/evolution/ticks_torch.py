@@ -21,7 +21,7 @@ def advance(s: State, laws: Laws, ticks: range) -> None:
         for own in slots.view(
             -1, laws.slots
         ):  # a world at a time, so that rounding ignores the batch
-            _think(s, laws, own[s.energy[own] > 0], own[0])
+            _think(s, laws, own[s.energy[own] > 0])
         world.act(s, laws, tick, worlds, slots)
         world.settle(s, laws, tick, worlds, slots)
         _find_slots(s, laws, tick)
@@ -30,20 +30,19 @@ def advance(s: State, laws: Laws, ticks: range) -> None:
         world.deliver(s, laws, tick, worlds, slots)
 
 
-def _think(s: State, laws: Laws, living: Tensor, first: Tensor) -> None:
+def _think(s: State, laws: Laws, living: Tensor) -> None:
     rows = {name: getattr(s, name).view(len(s.energy), -1) for name in ROWS}
     genome, weights, trace, senses = (
         rows[name][living] for name in ("genome", "weights", "trace", "senses")
     )
     before = laws.remembers * rows["hidden"][living]
     after = controller.next_hidden(
-        weights, genome[:, LEAK, None, None], senses[:, None], before[:, None]
+        weights, laws.remembers * genome[:, LEAK, None, None], senses[:, None], before[:, None]
     )
     after, outputs = after[:, 0], controller.outputs(weights, after)[:, 0]
     rows["hidden"][living], rows["outputs"][living] = after, outputs
     if laws.learns:
-        teacher = first + (living - first + laws.yoked) % laws.slots
-        step = (genome[:, RATE] ** 3 * s.reinforcement[teacher])[:, None]
+        step = (genome[:, RATE] ** 3 * s.reinforcement[living.roll(-laws.yoked)])[:, None]
         controller.learn(
             weights, trace, step, genome[:, DECAY, None], senses, before, after, outputs
         )

@@ -59,12 +59,7 @@ def sense(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
         s, slot, 4, share(get(s.exposure, slot), laws.winter_cost + laws.storm_cost + 1), alive
     )
     total += feel(s, slot, 5, share(get(s.effort, slot), 3 * laws.walk_cost + 2), alive)
-    put(
-        s.reinforcement,
-        slot,
-        where(alive, within(total, float32(-1), float32(1)), float32(0)),
-        slot >= 0,
-    )
+    put(s.reinforcement, slot, within(total, float32(-1), float32(1)), alive)
 
 
 def act(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:

@@ -1,7 +1,7 @@
 """A batch of worlds that step together on one device."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -10,6 +10,7 @@ from leeway.devices import Backend, Engine
 from leeway.evolution import ticks_cpu, ticks_torch
 from leeway.evolution.state import ROWS, Laws, State, new_state
 
+_LARGE = ("genome", "weights", "trace")
 _KERNELS = {"torch": ticks_torch.advance, "numba": ticks_cpu.advance}
 if torch.backends.cuda.is_built():
     from leeway.evolution import ticks_gpu
@@ -55,3 +56,16 @@ class Worlds:
 
     def copy(self) -> Self:
         return replace(self, state=State(*(array.clone() for array in self.state)))
+
+    def dump(self) -> dict[str, Any]:
+        """All that the worlds' future depends on. Empty slots' weights are left out."""
+        living = {name: self[name][self.alive] for name in _LARGE}
+        return self.state._asdict() | living | {"tick": self.tick}
+
+    def load(self, dump: dict[str, Any]) -> None:
+        self.tick = dump["tick"]
+        self.state = self.state._replace(
+            **{name: dump[name] for name in State._fields if name not in _LARGE}
+        )
+        for name in _LARGE:
+            self[name][self.alive] = dump[name]

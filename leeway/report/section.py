@@ -1,11 +1,10 @@
 """One part of the report: what was found, with its tables and figures."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
@@ -43,8 +42,8 @@ class Section:
         self.figures = defaultdict(lambda: (empty_figure, " ".join(self.flags)))
         return self
 
-    def write(self, results: Path, products: Sequence[Path]) -> str:
-        """Write the planned tables and figures. Returns the rest, as JSON for the report."""
+    def write(self, results: Path, products: Sequence[Path]) -> dict[str, Any]:
+        """Write the planned tables and figures. Returns what the report needs."""
         tables, figures, pages = [], [], []
         for path in products:
             name = path.stem.rpartition("-")[2]
@@ -59,7 +58,7 @@ class Section:
             elif path.suffix == ".html":
                 write_text(results / path, self.pages[path.stem])
                 pages.append(path.as_posix())
-        return json.dumps(vars(self) | {"tables": tables, "figures": figures, "pages": pages})
+        return vars(self) | {"tables": tables, "figures": figures, "pages": pages}
 
 
 def _save(draw: Callable[[], Figure], png: Path) -> None:

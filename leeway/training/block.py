@@ -7,6 +7,7 @@ import xarray as xr
 from leeway.base_settings import Hardware
 from leeway.devices import computing_on
 from leeway.results import provenance, quantity
+from leeway.saves import Saves
 from leeway.training.settings import Architecture, Protocol
 from leeway.training.state import Problem, share_of, tensor_of
 from leeway.training.trainer import Trainer
@@ -21,17 +22,20 @@ def train_block(
     protocol: Protocol,
     seeds: list[int],
     hardware: Hardware,
+    saves: Saves,
 ) -> xr.Dataset:
     doublings = 2 ** np.arange(protocol.max_rounds.bit_length())
     with computing_on(hardware) as backend:
         problem = Problem.of(data, architecture, protocol, backend.device)
-        trainer = Trainer(problem, backend.engine)
-        rule, history = trainer.converge(problem.first_runs(seeds))
+        trainer = Trainer(problem, backend)
+        rule, history = trainer.converge(problem.first_runs(seeds), saves)
 
         ends = rule.rounds[:, None]
         tenths = share_of(ends, _PROGRESS)
         rounds = np.hstack([tenths, np.where(doublings <= ends, doublings, -1)])
-        weights = torch.cat([trainer.follow(history.latest(at), at[:, None]) for at in rounds.T], 1)
+        weights = torch.cat(
+            [trainer.follow(history.latest(at), at[:, None], Saves()) for at in rounds.T], 1
+        )
         reached = torch.from_numpy(rounds >= 0)
         loss, test_loss = np.full((2, *rounds.shape), np.nan, np.float32)
         loss[rounds >= 0] = trainer.losses(weights[reached], problem.inputs, problem.targets).cpu()

@@ -34,6 +34,7 @@ def plan_dataset(target: BaseTarget, hardware: Hardware, compare: bool = True) -
             arguments,
             needs,
             check=check,
+            resumes=stage == "train",
             core_seconds=seconds,
         )
 

@@ -1,4 +1,4 @@
-"""A round of training as one Triton kernel: a program holds a run's whole state in registers.
+"""A round of training as one Triton kernel: a program holds a run's state for the whole round.
 
 Layers travel as tuples of tiles, (matrix, bias, matrix, bias, ...), with each matrix transposed to
 (input, output) and padded with zeros to powers of two. Padding gets no gradient, so it stays zero.
@@ -12,20 +12,24 @@ import triton.language as tl
 from torch import Tensor
 
 from leeway.kernels.gpu import constant, draw_key, load_key, random_ticks, tanh
+from leeway.streams import shuffles
 from leeway.training.state import EPSILON, Problem, Runs
 
 _EPSILON = constant(EPSILON)
 
 
 def fits(problem: Problem) -> bool:
-    """Whether a run's tiles are small enough to stay on the chip."""
+    """Whether one program can hold a run. GPUs differ in their shared memory, so it is tried."""
     tiles = _tiles(problem)
-    return (
-        max(tiles) <= 128
-        and problem.batch_size * sum(tiles) <= 64 * 320
-        and problem.batch_size <= 128
-        and _padded_size(problem) <= 20_000
-    )
+    small_batch = problem.batch_size <= 128 and problem.batch_size * sum(tiles) <= 64 * 320
+    if max(tiles) > 128 or not small_batch or _padded_size(problem) > 20_000:
+        return False
+    runs = problem.first_runs([0])
+    try:
+        train_round(problem, runs, shuffles(runs.order_keys, runs.rounds, len(problem.inputs)))
+    except triton.OutOfResources:
+        return False
+    return True
 
 
 def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ import pandas as pd
 import xarray as xr
 
 from leeway.statistics import (
+    FEWEST_SEEDS,
     mean_over_seeds,
     median_over_pairs,
     median_over_seeds,
@@ -54,6 +55,9 @@ def distances(results: xr.Dataset) -> pd.DataFrame:
         median_over_pairs(values).assign(layer="whole", runs=name)
         for name, values in groups.items()
     ]
+    # Pairs with a stuck run all share those few runs, whose variety resampling cannot show.
+    few = results["dropout"].values[results["stuck"].sum("seed").values < FEWEST_SEEDS]
+    tables[-1].loc[tables[-1]["dropout"].isin(few), ["low", "high"]] = np.nan
     tables.append(median_over_pairs(results["layer_distance"]).assign(runs="all"))
     keys = ["dropout", "metric", "layer", "runs", "progress"]
     return pd.concat(tables).query("pairs > 0")[[*keys, "estimate", "low", "high", "pairs"]]

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leeway.devices import Engine
+from leeway.devices import Backend, Engine
 from leeway.progress import progress
+from leeway.saves import Saves
 from leeway.streams import shuffles
 from leeway.training import round_cpu, round_torch
 from leeway.training.history import History
@@ -25,18 +26,19 @@ if torch.backends.cuda.is_built():
 @dataclass(frozen=True)
 class Trainer:
     problem: Problem
-    preferred: Engine
+    backend: Backend
 
     @cached_property
     def engine(self) -> Engine:
-        too_large = self.preferred == "triton" and not round_gpu.fits(self.problem)
-        return "torch" if too_large else self.preferred
+        too_large = self.backend.engine == "triton" and not round_gpu.fits(self.problem)
+        return "torch" if too_large else self.backend.engine
 
-    def converge(self, start: Runs) -> tuple[StoppingRule, History]:
+    def converge(self, start: Runs, saves: Saves) -> tuple[StoppingRule, History]:
         """Train until every run has stopped. Runs leave the batch as they do."""
         rule, history = StoppingRule(self.problem.protocol, len(start)), History(start)
         active, now = np.arange(len(start)), 0
-        runs = start.select(active)
+        fresh = rule, history, start.select(active), active, now
+        rule, history, runs, active, now = saves.restore(self.backend) or fresh
         with progress("training", None, "round") as bar:
             while len(runs):
                 bar.set_postfix_str(f"{len(runs)} of {len(start)} runs going", refresh=False)
@@ -50,10 +52,16 @@ class Trainer:
                     rule.observe(active, loss)
                 if not (going := rule.running[active]).all():
                     runs, active = runs.select(np.flatnonzero(going)), active[going]
+                if saves.is_due():
+                    saves.save(self.backend, now, (rule, history, runs, active, now))
         return rule, history
 
     def follow(
-        self, runs: Runs, rounds: np.ndarray, nudges: tuple[np.ndarray, Tensor] | None = None
+        self,
+        runs: Runs,
+        rounds: np.ndarray,
+        saves: Saves,
+        nudges: tuple[np.ndarray, Tensor] | None = None,
     ) -> Tensor:
         """(run, k, weight) weights at (run, k) rounds, whatever the loss does. Round -1 gives NaN.
 
@@ -63,8 +71,11 @@ class Trainer:
         ahead = rounds - done[:, None]
         weights = runs.state.new_full((*rounds.shape, runs.state.shape[-1]), torch.nan)
         active, longest = np.arange(len(runs)), ahead.max(1)
-        with progress("following", max(0, longest.max()), "round") as bar:
-            for elapsed in range(longest.max() + 1):
+        runs, active, weights, first = saves.restore(self.backend) or (runs, active, weights, 0)
+        with progress("following", max(0, longest.max() - first), "round") as bar:
+            for elapsed in range(first, longest.max() + 1):
+                if saves.is_due():
+                    saves.save(self.backend, elapsed, (runs, active, weights, elapsed))
                 if nudges and (due := np.flatnonzero((nudges[0] - done)[active] == elapsed)).size:
                     runs.weights[due] += nudges[1][active[due]]
                 due, column = np.nonzero(ahead[active] == elapsed)

@@ -6,6 +6,7 @@ import xarray as xr
 from leeway.base_settings import Hardware
 from leeway.devices import computing_on
 from leeway.results import quantity
+from leeway.saves import Saves
 from leeway.streams import stream_keys
 from leeway.training.settings import Architecture, Protocol, Twins
 from leeway.training.state import Problem, Runs, share_of
@@ -20,6 +21,7 @@ def train_twins(
     protocol: Protocol,
     twins: Twins,
     hardware: Hardware,
+    saves: Saves,
 ) -> xr.Dataset:
     """The twins' weights at the rounds of their main runs' checkpoints."""
     seeds, ends = block["seed"].values.tolist(), block["rounds"].values.ravel()
@@ -44,9 +46,9 @@ def train_twins(
         when = [
             np.full(len(ends), -1) if at is None else share_of(ends, at) for at in kinds.values()
         ]
-        trainer = Trainer(problem, backend.engine)
+        trainer = Trainer(problem, backend)
         weights = trainer.follow(
-            runs, np.tile(rounds, (len(kinds), 1)), (np.concatenate(when), nudges)
+            runs, np.tile(rounds, (len(kinds), 1)), saves, (np.concatenate(when), nudges)
         )
 
     values = (

@@ -2,22 +2,23 @@
 
 import atexit
 import os
-import shutil
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from leeway.workflow.jobs import FAILURE, Job
 from leeway.workflow.lock import locked
 from leeway.workflow.plan import Plan
+from leeway.workflow.stamps import remove_stamped
 
 # How many cores one GPU is taken to be worth. These come from design goals, not from timings.
 _GPU_WORTH = {"train": 50, "simulate": 400, "evolve": 25}
 _START_SECONDS = 3
 
 
-def begin(plan: Plan) -> None:
+def begin(plan: Plan, forced: Callable[[Job], bool]) -> None:
     from leeway.workflow import recovery
 
     with locked(plan.results) as after_a_kill:
@@ -25,16 +26,25 @@ def begin(plan: Plan) -> None:
             recovery.wait_for_orphans(plan)
     os.environ[recovery.MARK] = str(plan.results.resolve())
     recovery.clear_damage(plan)
+    for job in plan.jobs:
+        if job.resumes and forced(job):
+            for path in plan.results.glob(f"{job.state}-*"):
+                path.unlink()
     atexit.register(_name_failures, plan, time.time())
+
+
+def has_local_gpu() -> bool:
+    """A guess, since asking torch would take seconds."""
+    return any(Path("/dev").glob("nvidia[0-9]*")) and os.getenv("CUDA_VISIBLE_DEVICES") != ""
 
 
 def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
     """Roughly how long the jobs that are left will take."""
-    has_gpu = on_slurm or (Path("/dev/nvidiactl").exists() and shutil.which("nvidia-smi"))
+    has_gpu = on_slurm or has_local_gpu()
     seconds: dict[str, float] = defaultdict(float)
     uses_gpu = False
     for job in plan.pending():
-        on_gpu = bool(has_gpu and job.hardware and job.hardware.device != "cpu")
+        on_gpu = has_gpu and job.may_use_gpu
         own = job.core_seconds / _GPU_WORTH[job.stage] if on_gpu else job.core_seconds
         seconds[job.experiment or "report"] += (own + _START_SECONDS) / (
             1 if on_gpu or on_slurm else cores
@@ -62,8 +72,11 @@ def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
 def prune(plan: Plan) -> None:
     unused = plan.unused_files()
     size = sum(path.stat().st_size for path in unused)
+    planned = set(map(Path, plan.outputs(plan.jobs)))
     for path in unused:
-        path.unlink()
+        if path.suffix == ".json":
+            remove_stamped(plan.results, path, keep=planned)
+        path.unlink(missing_ok=True)
     print(
         f"Deleted {len(unused)} files ({size / 1e6:.0f} MB) that this config does not use.",
         file=sys.stderr,

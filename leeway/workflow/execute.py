@@ -6,14 +6,15 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from leeway.digest import forget
 from leeway.errors import LeewayError
-from leeway.files import write_text
-from leeway.results import read_dataset
+from leeway.results import list_differences, read_dataset, write_dataset
 from leeway.workflow.jobs import FAILURE, Job
+from leeway.workflow.stamps import remove_stamped, write_stamp
 
 
 @contextmanager
@@ -42,7 +43,7 @@ class Run:
 
     def require_device(self, resources: Any) -> None:
         asked = resources.get("gpu") or "gpu" in str(resources.get("gres"))
-        if asked and self.job.hardware and self.job.hardware.device != "cpu":
+        if asked and self.job.may_use_gpu:
             from leeway.devices import require_gpu
 
             require_gpu("This job asked Slurm for a GPU")
@@ -51,21 +52,38 @@ class Run:
         paths = [need.products[0] if need.products else need.path for need in self.job.needs]
         return [read_dataset(self.results / path) for path in paths]
 
-    def compute(self, *needs: Any) -> Any:
-        self._require_same_sources()
-        result = self.job.compute(*needs, results=self.results)
-        self._require_same_sources()
-        # From here on the products no longer match any earlier stamp.
+    def compute(self, *needs: Any, saves: Any = None) -> Any:
+        # Once imported, the package's code cannot change. Data may still be read at any time.
+        import_module(self.job.module)
+        self._require_digest(read_code=True)
+        result = self.job.compute(*needs, saves=saves)
+        self._require_digest(read_code=False)
+        # Earlier products go with their stamp, since the new job may write fewer.
         for stamp in (self.results / self.job.path).parent.glob(f"{self.job.label}-*.json"):
-            stamp.unlink()
+            remove_stamped(self.results, stamp, keep=self.products)
         return result
 
-    def stamp(self, text: str = "{}") -> None:
-        write_text(self.results / self.job.path, text)
+    def write_shard(self, save_seconds: float) -> None:
+        if not self.job.resumes:
+            write_dataset(self.compute(*self.read_datasets()), self.results / self.job.path)
+            return
+        from leeway.saves import Saves  # it imports torch, which light jobs do without
 
-    def _require_same_sources(self) -> None:
+        saves = Saves(self.results / self.job.state, save_seconds)
+        shard = self.compute(*self.read_datasets(), saves=saves)
+        shard.attrs = list_differences([shard.attrs, saves.earlier])
+        write_dataset(shard, self.results / self.job.path)
+        saves.discard()
+
+    def stamp(self, **contents: Any) -> None:
+        write_stamp(self.results, self.job, contents)
+
+    def _require_digest(self, read_code: bool) -> None:
         forget()
-        if replace(self.job).digest != self.job.digest:
+        now = replace(self.job)
+        if not read_code:
+            vars(now)["code"] = self.job.code
+        if now.digest != self.job.digest:
             raise LeewayError(
                 "This job's code or data was edited after the study started, so its result would "
                 "be mislabelled. Run the same command again."

@@ -8,7 +8,6 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeVar
 
-from leeway.base_settings import Hardware
 from leeway.digest import code_digest, digest
 from leeway.errors import LeewayError
 
@@ -30,8 +29,8 @@ class Job:
     products: Sequence[Path] = ()  # files whose names never change, for people to open
     settings: Mapping[str, Any] | None = None  # recorded with a dataset
     check: str | None = None  # called with the source before any job starts, to refuse bad input
-    options: Mapping[str, Any] = field(default_factory=dict)  # arguments that change no result
-    resumes_along: str | None = None  # an argument that can be raised to continue from saved state
+    resumes: bool = False  # whether the function takes `saves`, to go on from after a kill
+    extends_along: str | None = None  # an argument that can be raised, to go on from the end
     core_seconds: float = 0  # a rough guess at its time on one core, for the forecast
     part: str = ""  # tells apart the jobs of one stage and subject that have products
 
@@ -40,9 +39,8 @@ class Job:
         return self.subject.partition("/")[0]
 
     @property
-    def hardware(self) -> Hardware | None:
-        """None for a job that never uses a GPU."""
-        return self.arguments.get("hardware")
+    def may_use_gpu(self) -> bool:
+        return "hardware" in self.arguments and self.arguments["hardware"].device != "cpu"
 
     @property
     def module(self) -> str:
@@ -90,17 +88,16 @@ class Job:
         return f"{self.label}_{self.subject.replace('/', '_') or 'page'}"
 
     @property
-    def state(self) -> Path | None:
+    def state(self) -> Path:
         """The stem of the job's saved states. They are no outputs, which a failure would delete."""
-        if not self.resumes_along:
-            return None
-        any_length = replace(self, arguments={**self.arguments, self.resumes_along: None})
-        return self.path.with_name(f"state-{any_length.digest}")
+        any_length = {
+            key: value for key, value in self.arguments.items() if key != self.extends_along
+        }
+        return self.path.with_name(f"state-{replace(self, arguments=any_length).digest}")
 
-    def compute(self, *needs: Any, results: Path | None = None) -> Any:
-        """Without a folder for results, nothing is saved on the way."""
-        state = {"state": results and results / self.state} if self.state else {}
-        result = resolve_name(self.function)(*needs, **self.arguments, **self.options, **state)
+    def compute(self, *needs: Any, saves: Any = None) -> Any:
+        saving = {"saves": saves} if self.resumes else {}
+        result = resolve_name(self.function)(*needs, **self.arguments, **saving)
         if self.settings is not None:
             from leeway.results import FORMAT_VERSION
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import leeway
 from leeway.errors import LeewayError
 from leeway.workflow.config_files import check_config_file
+from leeway.workflow.driver import has_local_gpu
 
 _PACKAGE = Path(leeway.__file__).parent
 # A wheel carries the workflow inside the package. In a checkout it lies beside it.
@@ -72,6 +73,10 @@ def snakemake_arguments(arguments: list[str], overlays: list[str]) -> list[str]:
         check_config_file(Path(name))
     if not any(word.startswith(_SETTING_CORES) for word in options):
         options += ["--cores", "all"]
+    if has_local_gpu() and not any(
+        word.startswith(("--res", "--profile", "--exec")) for word in options
+    ):
+        options += ["--resources", "gpu_share=4"]  # more jobs would only compete for its memory
     options += ["--configfile", *overlays] if overlays else []
     return [*targets, *options, "--snakefile", str(WORKFLOW / "Snakefile")]
 

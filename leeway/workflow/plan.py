@@ -20,6 +20,7 @@ _TEMPLATE = Path(__file__).parents[1] / "report" / "page.html"
 @dataclass(frozen=True)
 class Plan:
     results: Path
+    save_seconds: float
     datasets: list[Job]
     drawings: list[Job]
     report: Job
@@ -29,7 +30,7 @@ class Plan:
         hardware = study.only(Hardware)
         targets = [(t, training.plan_dataset(t, hardware)) for t in study.training.targets]
         worlds = [(w, evolution.plan_dataset(w, hardware)) for w in study.evolution.worlds]
-        runs = [job for job in with_needs(job for _, job in worlds) if job.resumes_along]
+        runs = [job for job in with_needs(job for _, job in worlds) if job.extends_along]
         networks = [(n, decision.plan_dataset(n, hardware, runs)) for n in study.decision.networks]
         drawings = [
             *training.plan_drawings(targets),
@@ -43,6 +44,7 @@ class Plan:
         )
         return cls(
             Path(study.results),
+            study.save_seconds,
             [job for _, job in [*targets, *networks, *worlds]],
             drawings,
             report,
@@ -91,7 +93,7 @@ class Plan:
     def unused_files(self) -> list[Path]:
         """Shards that this plan does not name. Another study may lie deeper, and is left alone."""
         used = {self.results / job.path for job in self.jobs}
-        states = tuple(str(self.results / job.state) for job in self.jobs if job.state)
+        states = tuple(str(self.results / job.state) for job in self.jobs if job.resumes)
         found = [path for path in (self.results / "shards").glob("*/*/*") if path.is_file()]
         return sorted(
             path for path in found if path not in used and not str(path).startswith(states)

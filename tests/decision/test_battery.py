@@ -167,7 +167,7 @@ def test_results_are_identical_however_the_work_is_cut(monkeypatch, engine):
         leeway.decide(random(21), seeds_per_job=2, gains_per_job=2, noises_per_job=1, **settings),
     )
     monkeypatch.setattr(trials, "FLOATS_A_CELL", 21 * 50)
-    monkeypatch.setattr(trials, "FLOATS_AT_ONCE", {"cpu": 1, "cuda": 1})
+    monkeypatch.setattr(trials, "floats_at_once", lambda device: 1)
     xr.testing.assert_allclose(whole, leeway.decide(random(21), **settings), rtol=1e-5, atol=1e-6)
 
 

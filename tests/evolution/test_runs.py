@@ -16,6 +16,7 @@ from leeway.evolution.state import Laws
 from leeway.evolution.tables import effects
 from leeway.evolution.worlds import Worlds
 from leeway.results import write_dataset
+from leeway.saves import Saves
 
 BRIEF = {"size": 16, "sample": 8, "test_ticks": 20, "replay_ticks": 10, "watch_ticks": 3}
 
@@ -69,9 +70,7 @@ def run(tmp_path, monkeypatch):
         taken.clear()
         monkeypatch.setattr(Worlds, "advance", counted)
         fixed = {"habitat": Habitat(size=16), "records": Records(sample=4), "hardware": Hardware()}
-        return evolve_block(ticks=ticks, seeds=[0, 1], save_seconds=0, state=state, **fixed), sum(
-            taken
-        )
+        return evolve_block(ticks=ticks, seeds=[0, 1], saves=Saves(state, 0), **fixed), sum(taken)
 
     return run
 

@@ -54,7 +54,6 @@ for widths, batch_size, network in [
     ((3, 7, 20, 3), 40, {"activation": "tanh", "mesh": True, "classifies": True}),
 ]:
     problem = cases.problem(widths, 150, batch_size, **network)
-    assert round_gpu.fits(problem)
     round_gpu.train_round(problem, problem.first_runs([0]), torch.zeros(2, 150, dtype=torch.int32))
 
 order = torch.zeros(2, 150, dtype=torch.int32)

@@ -4,7 +4,8 @@ import torch
 import xarray as xr
 
 import leeway
-from leeway.streams import shuffles
+from leeway.devices import Backend
+from leeway.streams import CPU, shuffles
 from leeway.training import history
 from leeway.training.modules import as_module
 from leeway.training.settings import Protocol
@@ -31,7 +32,7 @@ def test_the_definition_trains_as_torch_modules_and_adam_do(classifies):
             losses[-1].backward()
             adam.step()
         torch.testing.assert_close(
-            Trainer(problem, "torch").advance(runs)[0], torch.stack(losses).mean()
+            Trainer(problem, Backend(CPU, "torch")).advance(runs)[0], torch.stack(losses).mean()
         )
     torch.testing.assert_close(
         runs.weights[0], torch.nn.utils.parameters_to_vector(module.parameters())
@@ -96,7 +97,7 @@ def test_a_seed_is_identical_whatever_its_block(engine):
 
 @pytest.mark.parametrize("engine", ["numba", "torch"])
 def test_a_run_that_turns_nan_leaves_the_others_untouched(engine):
-    trainer = Trainer(cases.problem((2, 5, 1), 100, dropout=[0]), engine)
+    trainer = Trainer(cases.problem((2, 5, 1), 100, dropout=[0]), Backend(CPU, engine))
     clean, spoiled = trainer.problem.first_runs([0, 1, 2]), trainer.problem.first_runs([0, 1, 2])
     spoiled.weights[1] = 1e30
     for _ in range(3):

@@ -140,7 +140,7 @@ def test_a_setting_changed_and_changed_back_gives_each_its_own_results(study, fi
 
 def test_raising_ticks_continues_the_run(study, finished):
     study.config["evolution"]["ticks"] = 300
-    assert "Resuming from tick 200" in study.run("results/evolution/seasons.nc")
+    assert "Resuming from step 200" in study.run("results/evolution/seasons.nc")
     longer, shorter = (each.dataset("evolution/seasons")["energy"] for each in (study, finished))
     np.testing.assert_array_equal(longer[:, :-1], shorter)
 
@@ -148,3 +148,19 @@ def test_raising_ticks_continues_the_run(study, finished):
 def test_a_deleted_figure_is_drawn_again(study):
     (study.results / "figures" / "decision-random-maps.pdf").unlink()
     assert study.would_run()["draw decision"] == 1
+
+
+def test_a_forced_run_does_not_resume(study):
+    screen = study.run("results/evolution/seasons.nc", "--forcerun", "evolve")
+    assert jobs_in(screen)["evolve evolution"] == 2
+    assert "Resuming" not in screen
+
+
+def test_tables_and_figures_that_are_no_longer_planned_do_not_linger(study):
+    study.config["training"]["twins"] = []
+    study.run("training")
+    assert not list(study.results.glob("*/training-mine-twin*"))
+    study.config["decision"]["networks"] = []
+    study.run("prune")
+    assert not [*study.results.glob("*/training-causes*"), *study.results.glob("*/decision-*")]
+    assert (study.results / "decision" / "random.nc").exists()

@@ -100,13 +100,18 @@ def test_a_study_on_slurm_equals_a_local_one_though_its_config_is_edited_meanwhi
 
 
 def test_a_cancelled_job_resumes_with_more_time_and_a_killed_driver_loses_nothing(tmp_path, slurm):
-    world = TINY["evolution"] | {"ticks": 60_000, "save_seconds": 0.3}
+    world = TINY["evolution"] | {"ticks": 60_000}
     edits = [
         ("    gpu: 1 #", '    gres: "gpu:1" #'),
         ("# slurm_partition: my-gpu-partition", "slurm_partition: local"),
         ("# slurm_account: my-account", "slurm_account: lab"),
     ]
-    study = on_slurm(tmp_path, {"device": "cpu", "seeds": 3, "evolution": world}, slurm, *edits)
+    study = on_slurm(
+        tmp_path,
+        {"device": "cpu", "seeds": 3, "save_seconds": 0.3, "evolution": world},
+        slurm,
+        *edits,
+    )
     driver = study.start(WORLD, *PROFILE)
     wait_until(lambda: list(study.results.glob("shards/*/*/state-*.pt")))
     (first,) = queue(slurm)
@@ -125,7 +130,7 @@ def test_a_cancelled_job_resumes_with_more_time_and_a_killed_driver_loses_nothin
     )
     assert "-t 240 --mem 32000 " in retried
     assert any(
-        "Resuming from tick" in log.read_text() for log in study.results.glob("logs/*/*/*.log")
+        "Resuming from step" in log.read_text() for log in study.results.glob("logs/*/*/*.log")
     )
 
     undisturbed = leeway.evolve(world.pop("worlds")[0], seeds=3, **world)
