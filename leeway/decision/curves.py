@@ -26,9 +26,20 @@ class Curves:
         if "mean_field" in self.tables:
             theory = rows(self.tables["mean_field"], quantity="exponent")
             by_gain.plot(
-                theory["gain"], theory["ftle"], color=style.RED, zorder=1, label="mean field"
+                theory["gain"],
+                theory["ftle"],
+                marker="x" * (len(theory) == 1),
+                color=style.RED,
+                zorder=1,
+                label="mean field",
             )
-            by_gain.legend(loc="lower right")
+            by_gain.legend(
+                loc="lower left",
+                bbox_to_anchor=(-0.1, 1),
+                ncols=2,
+                columnspacing=0.5,
+                handlelength=1,
+            )
         by_gain.set(xlabel="gain", ylabel=exponent)
 
         gains = quiet["gain"].broadcast_like(quiet["ftle"]).transpose(*quiet["ftle"].dims)

@@ -1,6 +1,7 @@
 """Mutual information between discrete variables, and its permutation test."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
@@ -15,6 +16,8 @@ def mutual_information(a: ArrayLike, b: ArrayLike) -> float:
     a, b = np.asarray(a), np.asarray(b)
     if a.ndim != 1 or a.shape != b.shape or not a.size:
         raise LeewayError("a and b must be two lists of labels, of the same length and not empty.")
+    if pd.isna(a).any() or pd.isna(b).any():
+        raise LeewayError("a or b has missing values; leave those samples out.")
     (rows, row), (columns, column) = (np.unique(each, return_inverse=True) for each in (a, b))
     if len(rows) * len(columns) > max(4, len(a)):
         raise LeewayError(

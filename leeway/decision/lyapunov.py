@@ -19,12 +19,10 @@ def lyapunov_spectrum(
     `step` takes a torch vector to the next, `dt` later, and must be differentiable. The first
     `settle` steps, by default a tenth of `steps`, are not measured.
     """
-    settle = steps // 10 if settle is None else settle
-    if steps < 1 or settle < 0 or not dt > 0:
+    if not (steps >= 1 and dt > 0 and (settle or 0) >= 0):
         raise LeewayError("steps and dt must be positive, and settle must not be negative.")
-    state = _most_precise(step, torch.atleast_1d(torch.as_tensor(state)).detach())
-    if state.ndim != 1 or step(state).shape != state.shape:
-        raise LeewayError("state must be a vector, and step must return one of the same length.")
+    steps, settle = int(steps), int(steps // 10 if settle is None else settle)
+    state = _checked(step, torch.atleast_1d(torch.as_tensor(state)).detach())
 
     basis = torch.eye(len(state), dtype=torch.float64, device=state.device)
     growth = torch.zeros_like(basis[0])
@@ -52,13 +50,27 @@ def reorthonormalise(vectors: Tensor) -> tuple[Tensor, Tensor]:
     return q.T, r.diagonal().abs().log()
 
 
-def _most_precise(step: Step, state: Tensor) -> Tensor:
-    """float64 if the step takes it. In float32 the logistic map soon falls onto 0 and stays."""
-    try:
-        step(state.double().clone())
-    except RuntimeError:
-        return state
-    return state.double()
+@torch.enable_grad()
+def _checked(step: Step, state: Tensor) -> Tensor:
+    """The state in float64 if the step takes it: in float32 the logistic map soon falls onto 0."""
+    failure = None
+    for start in state.double(), state.float():
+        try:
+            tracked = start.clone().requires_grad_()
+            moved = step(tracked.clone())
+            (slopes,) = torch.autograd.grad(moved.sum(), tracked)
+        except (RuntimeError, AttributeError, TypeError) as error:
+            failure = failure or error
+            continue
+        if start.ndim != 1 or moved.shape != slopes.shape:
+            raise LeewayError(
+                "state must be a vector, and step must return one of the same length."
+            )
+        return start
+    raise LeewayError(
+        f"step cannot be differentiated ({failure}). Use torch's functions, build its result with "
+        "torch.stack, and leave out no_grad and detach."
+    ) from failure
 
 
 def _jacobians(step: Step, path: Tensor) -> Tensor:

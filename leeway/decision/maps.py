@@ -91,8 +91,11 @@ class Maps:
             .replace(np.inf, np.nan)
             .rename(index="{:g}".format, columns="{:g}".format)
         )
-        if grid.isna().all(axis=None):
-            scale |= {"vmin": 0, "vmax": 1, "cbar": False}
+        least, most = grid.min(axis=None), grid.max(axis=None)
+        if not least < most:  # one value or none has no range to colour
+            scale = {"vmin": 0, "vmax": 1, "cmap": "Greys", "cbar": False}
+            grid = 0 * grid + 0.05
+            style.note(ax, "nothing defined" if np.isnan(least) else f"{least:.3g} throughout")
         every = {
             "xticklabels": 1 + (grid.shape[1] - 1) // 12,
             "yticklabels": 1 + (len(grid) - 1) // 10,

@@ -70,8 +70,18 @@ def make_module(make: Callable[[int], Any], seed: int, device: torch.device) -> 
             "method `step(state, evidence, gain)`."
         )
     ready: Any = module.to(device, torch.float32).eval()
-    state = torch.zeros(2, units, device=device)
-    shape = tuple(ready.step(state, state[:, :1], 1.0).shape)
+    state = torch.zeros(2, units, device=device, requires_grad=True)
+    with torch.enable_grad():
+        moved = ready.step(state, state[:, :1].detach(), 1.0)
+        if (
+            not moved.requires_grad
+            or torch.autograd.grad(moved.sum(), state, allow_unused=True)[0] is None
+        ):
+            raise LeewayError(
+                "The module's step has no gradient by its state, so the exponent cannot be"
+                " measured. Remove any no_grad or detach from it."
+            )
+    shape = tuple(moved.shape)
     if shape != (2, units):
         raise LeewayError(
             f"The module's step turned a (2, {units}) state into {shape}; keep its shape."

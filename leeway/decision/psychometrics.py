@@ -32,7 +32,10 @@ class Psychometric:
 
 def fit_psychometric(coherence: ArrayLike, choice: ArrayLike, lapse: bool = False) -> Psychometric:
     """Fit boolean choices of + to signed coherences, with 95% Wald intervals."""
-    coherence, choice = np.asarray(coherence, float), np.asarray(choice)
+    try:
+        coherence, choice = np.asarray(coherence, float), np.asarray(choice)
+    except ValueError as error:
+        raise LeewayError(f"coherence must be numbers: {error}") from error
     if coherence.ndim != 1 or coherence.shape != choice.shape:
         raise LeewayError("coherence and choice must be two lists of the same length.")
     if not np.isin(choice, [0, 1]).all():

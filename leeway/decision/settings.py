@@ -1,5 +1,6 @@
 """Settings of the decision experiment, grouped by the stage that reads them."""
 
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -16,9 +17,11 @@ from leeway.base_settings import (
     Real,
     Seeded,
     Settings,
+    TextFormat,
     UserFunction,
     Whole,
 )
+from leeway.errors import LeewayError
 
 MAX_UNITS = 8192
 Share = Annotated[Real, Field(ge=0, le=1)]
@@ -157,7 +160,7 @@ class Trained(Random):
     """Noise while the network learns. Its gain then is 1."""
 
 
-class File(Rate):
+class File(TextFormat, Rate):
     kind: Literal["file"]
     path: DataFile
     """A matrix (text or `.npy`) or an edge list."""
@@ -165,8 +168,8 @@ class File(Rate):
     """Needed only for a file that could be either."""
     source: Literal["row", "column"] = "row"
     """Which index of a matrix is the cell that a connection comes from."""
-    decimal: Literal["auto", ".", ","] = "auto"
-    """The decimal mark. Needed only for a file whose numbers could be read both ways."""
+    columns: Annotated[list[Label], Field(min_length=2, max_length=3), Distinct] | None = None
+    """An edge list's source, target and perhaps weight columns, where the header leaves doubt."""
     inhibitory: Share | Cells = 0
     """Cells whose outgoing weights are made negative: a share drawn by each seed, or names."""
     input_units: Cells | None = None
@@ -175,6 +178,11 @@ class File(Rate):
     """Cells that the choice is read from. By default all are."""
     rewire: bool = False
     """Whether each seed shuffles the wiring, keeping every cell's degrees: the null model."""
+
+
+def check_size(path: Path, cells: int) -> None:
+    if not 2 <= cells <= MAX_UNITS:
+        raise LeewayError(f"{path} has {cells} cells; a network may have 2 to {MAX_UNITS}.")
 
 
 class Module(Settings):

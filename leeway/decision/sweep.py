@@ -39,7 +39,8 @@ def sweep(
             for axis in (grid.gains, grid.noises)
         )
         cells = Cells(*torch.cartesian_prod(*axes).T.contiguous())
-        done, parts, engine = saves.restore(backend) or (0, [], "")
+        fresh: tuple[int, list[Measures], str] = 0, [], ""
+        done, parts, engine = saves.restore(backend) or fresh
         bar.update(done * len(cells))
         for count, seed in enumerate(seeds[done:], done + 1):
             network = make(seed)

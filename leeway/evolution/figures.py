@@ -22,12 +22,14 @@ class Figures:
         for ax, name in zip(axes, ["population", "generation"], strict=True):
             self._over_time(ax, "population", name)
             ax.set(ylabel=style.label(self.results[name]), ylim=(0, None))
+        style.mark_empty(figure)
         return figure
 
     def adaptation(self) -> Figure:
         figure, (ax,) = style.panels(1)
         self._paired(ax, "adaptation", self.results["intake"], ["founders", "drift", "descendants"])
         ax.set_ylim(0, None)
+        style.mark_empty(figure)
         return figure
 
     def memory(self) -> Figure:
@@ -45,6 +47,7 @@ class Figures:
         self._paired(
             right, "plasticity", self.results["net_intake"], ["as evolved", "memory wiped"]
         )
+        style.mark_empty(figure)
         return figure
 
     def plasticity(self) -> Figure:
@@ -68,6 +71,7 @@ class Figures:
         style.guide(effects, 0)
         effects.set_xticks([0, 1], ["over off", "over yoked"])
         effects.set(xlim=(-0.5, 1.5), ylabel="gain from plasticity\n(energy/organism/tick)")
+        style.mark_empty(figure)
         return figure
 
     def inheritance(self) -> Figure:
@@ -85,6 +89,7 @@ class Figures:
         )
         ax.set(xlabel="largest change learned by a parent", ylabel="largest change in a child")
         ax.legend()
+        style.mark_empty(figure)
         return figure
 
     def replay(self) -> Figure:
@@ -102,6 +107,7 @@ class Figures:
         right.set_xticks(range(self.results.sizes["group"]), self.results["group"].values)
         right.set(ylabel="gap between outputs", ylim=(0, None))
         right.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+        style.mark_empty(figure)
         return figure
 
     def _over_time(self, ax: Axes, table: str, quantity: str, **line: object) -> None:

@@ -76,7 +76,8 @@ def _flags(results: xr.Dataset) -> list[str]:
         ),
     }
     return [
-        f"{len(seeds)} of {results.sizes['seed']} worlds {what} (seeds {listing(seeds)})."
+        f"{len(seeds)} of {results.sizes['seed']} worlds {what} (seed{'s' * (len(seeds) > 1)}"
+        f" {listing(seeds)})."
         for what, holds in kinds.items()
         if len(seeds := results["seed"].values[holds.values])
     ]

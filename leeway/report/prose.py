@@ -13,7 +13,7 @@ def number(value: float) -> str:
         return "undefined"
     if np.isinf(value):
         return "never" if value > 0 else "none"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.3g}"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
 
 
 def estimate(row: pd.Series, percent: bool = False) -> str:

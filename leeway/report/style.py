@@ -133,7 +133,11 @@ def empty_figure() -> Figure:
 def mark_empty(figure: Figure) -> None:
     for ax in figure.axes:
         if not np.isfinite(ax.dataLim.get_points()).all():
-            ax.text(0.5, 0.6, "nothing defined", ha="center", color=GREY, transform=ax.transAxes)
+            note(ax, "nothing defined")
+
+
+def note(ax: Axes, text: str) -> None:
+    ax.text(0.5, 0.6, text, ha="center", color=GREY, transform=ax.transAxes)
 
 
 def spaced(values: np.ndarray, most: int) -> np.ndarray:

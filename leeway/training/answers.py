@@ -37,6 +37,12 @@ def _differ(tables: Tables, dropout: float) -> list[str]:
         estimate(row(tables["summary"], quantity=name)) for name in ("rounds", "test_loss")
     )
     ending = f"At dropout {dropout:g}, runs end after {rounds} rounds, at a held-out loss of {loss}"
+    if len(accuracy := rows(tables["summary"], quantity="accuracy")):
+        majority = row(tables["summary"], quantity="majority_accuracy")["estimate"]
+        ending += (
+            f" and accuracy of {estimate(accuracy.iloc[0], percent=True)}, against the majority"
+            f" guess's {majority:.1%}"
+        )
     if "growth" not in tables or not tables["growth"]["pairs"].any():
         return ["No pair of runs was compared.", ending]
     growth = tables["growth"].query("pairs > 0")
@@ -83,14 +89,19 @@ def _why(tables: Tables, dropout: float, metric: str) -> list[str]:
 def _dropout(table: pd.DataFrame) -> list[str]:
     dropout = table["dropout"].iloc[0]
     own = rows(table, dropout=dropout).set_index("quantity")
-    return [
-        (
-            f"At dropout {dropout:g} the 90% band covers"
-            f" {estimate(own.loc['band_coverage'], percent=True)} of held-out targets."
-        ),
-        f"Mean variance within a network: {estimate(own.loc['variance_within'])}",
-        f"Between seeds: {estimate(own.loc['variance_between'])}",
+    if not own["seeds"].any():
+        return ["Undefined: no run with dropout ended with finite outputs."]
+    within, between = (estimate(own.loc[f"variance_{name}"]) for name in ("within", "between"))
+    lines = [
+        f"At dropout {dropout:g} the mean variance is {within} within a network, and {between}"
+        " between seeds."
     ]
+    if own.loc["band_coverage", "seeds"]:
+        lines.append(
+            f"The 90% band covers {estimate(own.loc['band_coverage'], percent=True)} of held-out"
+            " targets"
+        )
+    return lines
 
 
 def _shortcut(tables: Tables) -> list[str]:

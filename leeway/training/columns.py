@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from leeway.sheets import Sheet, is_gap, is_number, label, read_sheet
+from leeway.cells import is_gap, is_meant_as_number, is_number, label
+from leeway.sheets import Sheet, read_sheet
 from leeway.training.settings import MAX_ROWS, Table
 
 _MAX_CATEGORIES = 256
@@ -29,14 +30,17 @@ class Columns:
             for cell in self.cells[name][:: 1 + len(self.body.rows) // 1000]
             if not is_gap(cell)
         ]
-        return 2 * sum(map(is_number, filled)) < len(filled)
+        return 2 * sum(map(is_meant_as_number, filled)) < len(filled)
 
     def numbers(self, name: str) -> np.ndarray:
         return self.body.numbers(self.cells[name], self._decimal_mark, name)
 
     def categories(self, name: str) -> tuple[list[str], np.ndarray]:
         """A column's distinct labels in order, and each row's index among them; -1 for a gap."""
-        labels = {cell: label(cell) for cell in set(self.cells[name]) if not is_gap(cell)}
+        filled = [cell for cell in self.cells[name] if not is_gap(cell, among_numbers=False)]
+        labels = self.body.names(
+            filled, "ignore" if name == self.source.split else self.source.letter_case
+        )
         names = sorted(set(labels.values()))
         index = {name: at for at, name in enumerate(names)}
         return names, np.array(
@@ -58,12 +62,13 @@ class Columns:
         values = np.where(index[:, None] < 0, np.nan, index[:, None] == np.arange(len(names)))
         return [f"{name}={each}" for each in names], values
 
-    def time_order(self, name: str) -> np.ndarray:
+    def times(self, name: str) -> np.ndarray:
+        """Values that sort as the column's numbers or dates do."""
         cells = self.cells[name]
         if gaps := [row for row, cell in enumerate(cells) if is_gap(cell)]:
             raise self.body.error("the time is missing", gaps[0], name)
-        if not self.is_text(name):
-            return np.argsort(self.numbers(name), kind="stable")
+        if is_number(cells[0]):
+            return self.numbers(name)
         readings = [pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)]
         if readings[0].hasnans:
             formats = {
@@ -74,7 +79,9 @@ class Columns:
                 pd.to_datetime(cells, format=f, errors="coerce", utc=True) for f in formats if f
             ]
         orders = [
-            np.argsort(times.values, kind="stable") for times in readings if not times.hasnans
+            np.unique(times.values, return_inverse=True)[1]
+            for times in readings
+            if not times.hasnans
         ]
         if not orders:
             row = max(int(times.isna().argmax()) for times in readings)
@@ -89,7 +96,11 @@ class Columns:
 
     @cached_property
     def _decimal_mark(self) -> str:
-        numeric = [cells for name, cells in self.cells.items() if not self.is_text(name)]
+        numeric = [
+            cells
+            for name, cells in self.cells.items()
+            if not self.is_text(name) and name != self.source.group
+        ]
         return self.body.decimal_mark(numeric, self.source.decimal)
 
 
@@ -102,22 +113,17 @@ def read_columns(source: Table) -> Columns:
     if len(wanted) == 1 and sheet.separator != "\t" and _is_one_column(sheet, names[0]):
         sheet = read_sheet(source.path, "\t")
 
-    tops = [[label(cell).lstrip("# ") for cell in row] for row in sheet.rows[:200]]
-    wanted = {name.lstrip("# ") for name in wanted}
-    at = max(range(len(tops)), key=lambda row: len(wanted.intersection(tops[row])))
-    header, body = tops[at], sheet[at + 1 :]
+    tops = [set(map(label, row)) for row in sheet.rows[:200]]
+    at = max(range(len(tops)), key=lambda row: len(wanted & tops[row]))
+    header, body = sheet.split_at(at)
     indices = {name: _index(sheet, at, header, name) for name in names}
-    # R leaves the column of row names out of the header.
-    shift = (
-        bool(body.rows)
-        and all(len(row) == len(header) + 1 for row in body.rows)
-        and sheet.separator != ","
-    )
-    body.check_body(len(header) + shift)
+    if twice := set(map(indices.get, source.inputs)) & set(map(indices.get, source.outputs)):
+        raise sheet.error("it is both an input and an output", None, header[twice.pop() or 0])
+    body.check_body(len(header))
     if len(body.rows) > MAX_ROWS:
         raise body.error(f"there are {len(body.rows)} rows; the limit is {MAX_ROWS}")
 
-    cells = {name: body.column(index + shift) for name, index in indices.items()}
+    cells = {name: body.column(index) for name, index in indices.items()}
     for name, column in cells.items():
         if all(map(is_gap, column)):
             raise body.error(f"it is empty in rows {body.lines[0]} to {body.lines[-1]}", None, name)
@@ -136,16 +142,14 @@ def _is_one_column(sheet: Sheet, name: str) -> bool:
 
 
 def _index(sheet: Sheet, row: int, header: list[str], name: str) -> int:
-    wanted = label(name).lstrip("# ")
-    if header.count(wanted) > 1:
-        raise sheet.error(f"{header.count(wanted)} columns are named {name}; rename one", row)
-    if wanted not in header:
-        cells = [cell for each in sheet.rows[:20] for cell in each if not is_number(cell)]
-        near = get_close_matches(wanted, {label(cell) for cell in cells}, 1)
-        hint = (
-            f"did you mean {near[0]}?"
-            if near
-            else f"this row has {', '.join(sheet.rows[row][:12])}"
-        )
+    exact = [at for at, cell in enumerate(header) if cell == name]
+    found = exact or [at for at, cell in enumerate(header) if label(cell) == label(name)]
+    if len(found) > 1:
+        raise sheet.error(f"{len(found)} columns are named {name}; rename one", row)
+    if not found:
+        # The header is in doubt when none of its names were found, so take the first full row.
+        widest = max(sheet.rows[:20], key=len) if row == 0 else header
+        near = get_close_matches(label(name), list(map(label, widest)), 1)
+        hint = f"did you mean {near[0]}?" if near else f"it has {', '.join(widest[:12])}"
         raise sheet.error(f"there is no column {name}; {hint}", row)
-    return header.index(wanted)
+    return found[0]

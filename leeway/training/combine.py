@@ -6,6 +6,7 @@ import xarray as xr
 from leeway.results import join, merge, quantity
 
 _STUCK_ABOVE_MEDIAN = 2
+_BLOWN_UP_ABOVE_START = 10
 
 
 def combine(data: xr.Dataset, *shards: xr.Dataset) -> xr.Dataset:
@@ -16,10 +17,14 @@ def combine(data: xr.Dataset, *shards: xr.Dataset) -> xr.Dataset:
     runs = join([block.reindex(round=longest) for block in blocks], "seed")
 
     final = runs["loss"].isel(progress=-1).values
-    blew_up = ~np.isfinite(final)
-    median = np.ma.median(np.ma.masked_invalid(final), axis=1, keepdims=True).filled(np.nan)
+    start = runs["loss"].isel(progress=0).values
+    blew_up = ~(final <= _BLOWN_UP_ABOVE_START * start)
+    median = np.ma.median(np.ma.masked_where(blew_up, final), axis=1, keepdims=True).filled(np.nan)
     stuck = ~blew_up & (final > _STUCK_ABOVE_MEDIAN * median)
-    runs["blew_up"] = quantity("dropout seed", blew_up, "the loss stopped being finite")
+    runs["blew_up"] = quantity(
+        "dropout seed", blew_up, "final loss not finite, or far above the first"
+    )
+    runs["converged"].values &= ~blew_up
     runs["stuck"] = quantity("dropout seed", stuck, "final loss above twice the median")
     runs.attrs["form"] = data.attrs["form"]
     scaling = data.drop_dims(["row", "test_row"])

@@ -4,12 +4,14 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
 from numba.extending import register_jitable
 from torch import Tensor
 
+from leeway.errors import LeewayError
 from leeway.kernels.cpu import kernel, spread
 from leeway.training import alignment
 from leeway.training.alignment import Layers, Order
@@ -146,12 +148,20 @@ def user_metric(call: Call) -> Callable[[Pairs], Distance]:
     measure = call.load()
     wants_inputs = "inputs" in inspect.signature(measure).parameters
 
+    def as_number(value: Any) -> float:
+        try:
+            return float(value)
+        except (TypeError, ValueError) as error:
+            raise LeewayError(
+                f"The metric {call} must return one number, not {value!r}."
+            ) from error
+
     @torch.no_grad()
     def metric(pairs: Pairs) -> Distance:
         modules = [as_module(pairs.network, weights) for weights in pairs.weights]
         extra = {"inputs": pairs.inputs} if wants_inputs else {}
         return _whole_only(
-            pairs, [float(measure(modules[a], modules[b], **extra)) for a, b in pairs.members]
+            pairs, [as_number(measure(modules[a], modules[b], **extra)) for a, b in pairs.members]
         )
 
     return metric

@@ -59,7 +59,7 @@ def loss(results: xr.Dataset) -> Figure:
     figure, axes = style.panels(results.sizes["dropout"] + 1, sharey=True)
     for ax, dropout in zip(axes, results["dropout"].values, strict=False):
         own = results.sel(dropout=dropout).isel(seed=slice(_MOST_CURVES))
-        _runs(ax, own, own["round"], own["round_loss"])
+        _runs(ax, own, own["round"], own["round_loss"], marker="." * (own.sizes["round"] < 5))
         ax.set(title=f"dropout {dropout:g}", xlabel="round", xscale="log")
     held_out = median_over_seeds(results["test_loss"])
     for colour, (dropout, own) in zip(
@@ -131,8 +131,12 @@ def _runs(
     ax: Axes, results: xr.Dataset, x: xr.DataArray, curves: xr.DataArray, **line: Any
 ) -> None:
     """A thin line for each seed, with the stuck ones set apart."""
-    for stuck, colour, name in (False, style.BLUE, "fits"), (True, style.RED, "stuck"):
-        own = curves.values[results["stuck"].values == stuck]
+    stuck, blew_up = results["stuck"].values, results["blew_up"].values
+    kinds = {"fits": ~stuck & ~blew_up, "stuck": stuck, "blew up": blew_up}
+    for (name, which), colour in zip(
+        kinds.items(), [style.BLUE, style.RED, style.GREY], strict=True
+    ):
+        own = curves.values[which]
         if len(own):
             ax.plot(x, own.T, color=colour, linewidth=0.6, alpha=0.5, **line)[0].set_label(name)
 
@@ -141,12 +145,20 @@ def _by_loss(results: xr.Dataset) -> np.ndarray:
     return np.argsort(results["loss"].values[:, -1])
 
 
+def _short(name: str) -> str:
+    return name if len(name) <= 12 else f"{name[:5]}…{name[-6:]}"
+
+
 def _confusion(ax: Axes, results: xr.Dataset) -> None:
-    names = [style.as_text(name.partition("=")[2]) for name in results["shown_output"].values]
+    names = [
+        style.as_text(_short(name.partition("=")[2])) for name in results["shown_output"].values
+    ]
     counts = np.zeros((len(names), len(names)))
     guesses = results["fit"].values[~results["blew_up"].values].argmax(-1)
     np.add.at(counts, (results["fit_target"].values.argmax(-1), guesses), 1)
-    shares = pd.DataFrame(counts / counts.sum(1, keepdims=True).clip(min=1), names, names)
+    shares = pd.DataFrame(
+        counts / np.where(counts.any(1), counts.sum(1), np.nan)[:, None], names, names
+    )
     bar = {"label": "share of the true class"}
     sns.heatmap(
         shares,
@@ -173,7 +185,9 @@ def _spacetime(results: xr.Dataset) -> Figure:
         shown = {"best": order[0], "median": order[(len(order) - 1) // 2], "worst": order[-1]}
         pictures = {"the rule": own["spacetime_target"]}
         pictures |= {
-            f"{name} seed, dropout {dropout:g}": own["spacetime"][index]
+            f"{name} seed, dropout {dropout:g}": own["spacetime"][index].where(
+                ~own["blew_up"][index]
+            )
             for name, index in shown.items()
         }
         for ax, (title, picture) in zip(axes[4 * at :], pictures.items(), strict=False):
@@ -187,5 +201,7 @@ def _spacetime(results: xr.Dataset) -> Figure:
                 extent=extent,
             )
             ax.set(title=title, xlabel="cell", ylabel=style.label(results["generation"]))
+            if picture.isnull().all():
+                style.note(ax, "blew up")
             ax.label_outer()
     return figure

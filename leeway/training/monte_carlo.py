@@ -26,7 +26,8 @@ def monte_carlo(
             if np.isfinite(outputs).all():
                 low, means[index], high = _band(outputs)
                 within[at, index] = outputs.var(-1, ddof=1).mean()
-                coverage[at, index] = ((low <= targets) & (targets <= high)).mean()
+                if not network.classifies:  # no band of probabilities reaches 0 or 1
+                    coverage[at, index] = ((low <= targets) & (targets <= high)).mean()
                 bands[at, index] = _band(
                     _answers(network, final[at, index], examples, factors)[:, :shown]
                 )

@@ -35,7 +35,7 @@ def distance(
 
     `function` and `cka` need `inputs`. `barrier` also needs the `targets` of its squared error.
     """
-    if metric not in METRICS:
+    if metric not in list(METRICS):
         raise LeewayError(f"There is no metric {metric!r}; choose from {', '.join(METRICS)}.")
     network, weights = read_modules(a, b)
     for name in _NEEDS.get(metric, []):
@@ -59,12 +59,16 @@ def load_network(
     `dropout` defaults to the first rate that was trained.
     """
     dataset = results if isinstance(results, xr.Dataset) else read_dataset(Path(results))
+    if "early_weights" not in dataset or not {"dropout", "seed", "progress"} <= set(dataset.dims):
+        raise LeewayError(
+            "results must be a whole training dataset, with nothing selected from it."
+        )
     weights = dataset["weights" if round is None else "early_weights"]
     wanted = {"seed": seed, "dropout": dataset["dropout"].values[0] if dropout is None else dropout}
     for dim, value in (
         wanted | ({"progress": progress} if round is None else {"early_round": round})
     ).items():
-        found = np.flatnonzero(np.isclose(weights[dim], value, rtol=0, atol=1e-9))
+        found = np.flatnonzero(np.isclose(weights[dim], float(value), rtol=0, atol=1e-9))
         if not found.size:
             raise LeewayError(
                 f"Nothing is stored for {dim} {value}; there is {weights[dim].values}."
@@ -80,7 +84,11 @@ def load_network(
 def _rows(name: str, values: ArrayLike | None, width: int) -> Tensor:
     if values is None:
         return torch.empty(0)
-    rows = values.detach().cpu() if isinstance(values, Tensor) else torch.tensor(np.asarray(values))
+    rows = (
+        values.detach().cpu()
+        if isinstance(values, Tensor)
+        else torch.from_numpy(np.array(values, float))
+    )
     if not rows.ndim or not len(rows) or rows[0].numel() != width:
         raise LeewayError(f"{name} has shape {tuple(rows.shape)}; it should be (rows, {width}).")
     return rows.reshape(len(rows), width).double()

@@ -158,9 +158,7 @@ def _flags(results: xr.Dataset) -> list[str]:
     kinds = {
         "are stuck above twice the median loss": results["stuck"],
         "reached max_rounds without converging": ~results["converged"] & ~results["blew_up"],
-        "blew up: their loss stopped being finite, so their distances are undefined": results[
-            "blew_up"
-        ],
+        "blew up, so some of their measures are undefined or meaningless": results["blew_up"],
     }
     flags = [
         f"At dropout {dropout:g}, {len(seeds)} of {results.sizes['seed']} runs {what} (seeds"

@@ -23,6 +23,7 @@ from leeway.base_settings import (
     Real,
     Seeded,
     Settings,
+    TextFormat,
     UserFunction,
     Whole,
     distinct,
@@ -148,7 +149,7 @@ class Logistic(Sampled):
     """How many times the map is applied."""
 
 
-class Table(Settings):
+class Table(TextFormat):
     kind: Literal["table"]
     path: DataFile
     """A CSV, TSV or whitespace-separated file with a header, in UTF-8."""
@@ -166,22 +167,18 @@ class Table(Settings):
     """A column whose groups are held out whole. Lags never reach across groups."""
     categorical: Columns = []
     """Columns of numbers that stand for categories."""
-    decimal: Literal["auto", ".", ","] = "auto"
-    """The decimal mark. Needed only for a file whose numbers could be read both ways."""
 
     @model_validator(mode="after")
     def _has_inputs(self) -> Self:
         if not self.inputs and not self.lags:
             raise ValueError("has nothing to predict from; set inputs, or lags for a time series")
-        inputs, outputs = (
-            {name.casefold() for name in names} for names in (self.inputs, self.outputs)
-        )
+        inputs, outputs = set(self.inputs), set(self.outputs)
         for name in inputs & outputs:
             raise ValueError(
                 f"{name} is both an input and an output; use lags for its earlier values"
             )
         for name in self.categorical:
-            if name.casefold() not in inputs | outputs:
+            if name.casefold() not in map(str.casefold, inputs | outputs):
                 raise ValueError(
                     f"categorical names {name}, which is neither an input nor an output"
                 )

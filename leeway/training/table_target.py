@@ -29,8 +29,14 @@ def table(source: Table) -> xr.Dataset:
         raise fail(f"{count} rows of {width} inputs exceed the limits of {limits}")
 
     groups = columns.categories(source.group)[1] if source.group else np.zeros(count, int)
-    rows = columns.time_order(source.time) if source.time else np.arange(count)
-    rows = rows[np.argsort(groups[rows], kind="stable")]
+    times = columns.times(source.time) if source.time else np.arange(count)
+    rows = np.lexsort([times, groups])
+    repeats = (np.diff(times[rows]) == 0) & (np.diff(groups[rows]) == 0) & (groups[rows[1:]] >= 0)
+    if source.lags and repeats.any():
+        problem = (
+            "this time comes twice, so lags would mix series; set `group` to what tells them apart"
+        )
+        raise fail(problem, int(rows[1:][repeats][0]), source.time)
     inputs, outputs, groups = inputs[rows], outputs[rows], groups[rows]
     has_past = (np.arange(count) >= source.lags) & (np.roll(groups, source.lags) == groups)
     lags = range(source.lags, 0, -1)
@@ -42,7 +48,10 @@ def table(source: Table) -> xr.Dataset:
     complete = ~np.isnan(np.column_stack([inputs, outputs, split])).any(1) & (groups >= 0)
     used = has_past & complete
     if used.sum() < 5:
-        raise fail(f"only {used.sum()} rows have every value that is needed; at least 5 must")
+        raise fail(
+            f"only {used.sum()} rows have every value that is needed, lags included; at least 5"
+            " must"
+        )
     held_out = split[used] > 0 if source.split else _hold_out(source, groups[used])
     if held_out.all() or not held_out.any():
         raise fail(

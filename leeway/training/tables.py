@@ -20,6 +20,10 @@ _FEWEST_POINTS = 4
 def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     final = results[["loss", "test_loss"]].isel(progress=-1, drop=True)
     per_run = final.merge(results[[name for name in ("rounds", "accuracy") if name in results]])
+    if "accuracy" in results:
+        per_run["majority_accuracy"] = results["majority_accuracy"].broadcast_like(
+            results["accuracy"]
+        )
     flags = results[["converged", "stuck", "blew_up"]]
     tables = {
         "runs": per_run.merge(flags).to_dataframe(["dropout", "seed"]).reset_index(),
@@ -36,6 +40,9 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     if "band_coverage" in results:
         parts = results[["variance_within", "variance_between", "band_coverage"]]
         tables["monte_carlo"] = mean_over_seeds(parts.to_dataarray("quantity")).query("dropout > 0")
+        most = np.where(tables["monte_carlo"]["quantity"] == "band_coverage", 1, np.inf)
+        for end in "low", "high":
+            tables["monte_carlo"][end] = tables["monte_carlo"][end].clip(0, most)
     return tables
 
 
@@ -76,11 +83,12 @@ def growth(results: xr.Dataset) -> pd.DataFrame:
 def behaviours(results: xr.Dataset) -> pd.DataFrame:
     """The number of clusters at each threshold on `function` distance where it changes."""
     tables = []
-    for dropout, heights in zip(
-        results["dropout"].values, results["merge_distance"].values, strict=True
+    any_finite = np.isfinite(results["loss"].values[..., -1]).any(1)
+    for dropout, heights, some in zip(
+        results["dropout"].values, results["merge_distance"].values, any_finite, strict=True
     ):
         thresholds = np.r_[0, heights[~np.isnan(heights)]]
-        counts = np.arange(len(thresholds), 0, -1)
+        counts = np.arange(len(thresholds), 0, -1) * some
         table = pd.DataFrame({"dropout": dropout, "threshold": thresholds, "behaviours": counts})
         tables.append(table.drop_duplicates("threshold", keep="last"))
     return pd.concat(tables)

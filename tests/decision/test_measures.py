@@ -48,6 +48,14 @@ def test_a_step_may_branch_or_use_float32_weights():
     )
 
 
+@pytest.mark.parametrize(
+    "step", [lambda x: (2 * x).detach(), np.sin, lambda x: torch.tensor([x[0].item()])]
+)
+def test_a_step_without_a_gradient_is_refused(step):
+    with pytest.raises(leeway.LeewayError, match="cannot be differentiated"):
+        leeway.lyapunov_spectrum(step, torch.tensor([0.3]))
+
+
 def test_mean_field_theory():
     gains = [1.2, 1.5, 2, 3]
     np.testing.assert_allclose(

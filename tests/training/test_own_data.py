@@ -34,7 +34,9 @@ def original(data, name):
     [
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", "   "),
-        "# " + CLEAN.replace(",", " "),
+        "# " + CLEAN.replace(",", " ") + "# 2020-01-21 south 1 2\n",
+        "\n".join(["date,site,x,y", *(f'"{k + 1}",{row}' for k, row in enumerate(ROWS))]),
+        "\n".join(["date,site,x,y,", *(f"{row},7" for row in ROWS)]),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", ";").replace(".", ",").replace("4100,0", "4.100,0"),
         CLEAN.replace("4100.0", '"4,100.0"').replace(",-", ",\u2212"),
@@ -69,6 +71,18 @@ def test_a_single_column_may_have_decimal_commas(read):
         "level\n" + "\n".join(f"{k},5" for k in range(12)), inputs=[], outputs=["level"], lags=1
     )
     assert original(data, "outputs")[:2, 0].tolist() == [1.5, 2.5]
+
+
+def test_lags_do_not_reach_across_a_gap(read):
+    data = read('y\n1\n2\n""\n' + "\n".join(map(str, range(4, 12))), inputs=[], lags=1)
+    assert (original(data, "outputs") - original(data, "inputs") == 1).all()
+    assert data["rows_left_out"] == 2
+
+
+def test_letter_case_and_signs_can_be_categories(read):
+    data = read(CLEAN.replace("north", "South"), letter_case="keep")
+    assert data["input"].values.tolist() == ["site=South", "site=south", "x"]
+    assert read(CLEAN.replace("north", "+").replace("south", "-"))["rows_left_out"] == 0
 
 
 def test_groups_stay_whole_and_lags_stay_within_them(read):
@@ -111,6 +125,14 @@ def test_a_split_column_decides_what_is_held_out(read):
             "the day or the month could come first",
         ),
         (CLEAN.encode("utf-16"), {}, "is not UTF-8 text"),
+        (CLEAN.replace("2020-01-05", '"2020-01-05'), {}, "row 6: a quote is opened and not closed"),
+        (CLEAN.replace("north", "South"), {}, "could be one name or two"),
+        ("site,x,y\n" + "a,1,10%\nb,2,20%\n" * 5, {}, "row 2: '10%' is not a number"),
+        (
+            "t,y\n1,1\n2,2\n1,3",
+            {"inputs": [], "time": "t", "lags": 1},
+            "row 4: this time comes twice",
+        ),
         ("", {}, "mine.csv is empty"),
     ],
 )

@@ -114,6 +114,13 @@ def test_runs_that_blow_up_are_flagged_and_kept():
     assert results["distance"].sel(metric="function", progress=1).isnull().all()
 
 
+def test_a_run_that_explodes_without_overflowing_has_not_converged():
+    results = leeway.train(SMALL, seeds=2, learning_rate=1e3, patience=2, compare=False)
+    assert np.isfinite(results["loss"]).all()
+    assert results["blew_up"].all()
+    assert not results["converged"].any()
+
+
 def test_each_twin_differs_in_its_one_thing():
     twins = {"twins": ["init", "order", "masks", "nudge", "none"], "late_nudges": [0.5]}
     results = leeway.train(SMALL, seeds=3, max_rounds=20, masks=0, **twins)
