@@ -20,6 +20,7 @@ from leeway.errors import LeewayError
 MAX_BYTES = 2**28
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _SEPARATORS = ("\t", ";", "|", ",", " ")
+_MARK = r"#(?!N/A|[A-Z/0]+[!?])"  # of a comment, and not of a spreadsheet's error
 _LOOKALIKES = {"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\0": ""}
 
 
@@ -186,11 +187,11 @@ def _without_comments(text: str, separator: str, path: Path) -> tuple[str, int]:
 
     Also returns the number of the first line that is no comment.
     """
-    top = re.match(r"(?:[ \t]*(?:[#%].*)?\n)*", text)
+    top = re.match(rf"(?:[ \t]*(?:(?:{_MARK}|%).*)?\n)*", text)
     assert top
     head, rest = re.sub(r"(?m)^[ \t]*[#%]+", "", top[0]), text[top.end() :]
-    rest = re.sub(r"(?m)^ *#.*" if separator == " " else r"(?m)^# .*", "", rest)
-    marked = list(re.finditer(r"(?m)^#(?![A-Z/0]+[!?A])", rest))  # and not an error such as #N/A
+    rest = re.sub(rf"(?m)^ *{_MARK}.*" if separator == " " else r"(?m)^# .*", "", rest)
+    marked = list(re.finditer(rf"(?m)^{_MARK}", rest))
     if 0 < 2 * len(marked) < rest.count("\n") - 1:
         line = (head + rest[: marked[0].start()]).count("\n") + 1
         raise LeewayError(
@@ -202,11 +203,11 @@ def _without_comments(text: str, separator: str, path: Path) -> tuple[str, int]:
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row that holds anything, with the line on which it starts."""
+    text = re.sub(r'(?m)^""$', "NA", text)  # how pandas writes a gap in a single column
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$", "", text.replace("\t", " "))
     reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1
     for cells in reader:
-        cells = ["NA"] if cells == [""] else cells  # "" alone is how pandas writes a gap
         if "".join(cells).strip() and not cells[0].startswith("```"):
             yield line, cells
         line = reader.line_num + 1

@@ -33,6 +33,7 @@ def original(data, name):
     "text",
     [
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("\n", "\n   \n"),
         CLEAN.replace(",", "   "),
         "# " + CLEAN.replace(",", " ") + "# 2020-01-21 south 1 2\n",
         "\n".join(["date,site,x,y", *(f'"{k + 1}",{row}' for k, row in enumerate(ROWS))]),
