@@ -62,8 +62,10 @@ def planned(wildcards):
 
 def needs(job):
     begin()
-    # Names carry digests, so a file's age says nothing.
-    files = [ancient(path) for path in PLAN.outputs(job.needs)]
+    # Names carry digests, so a file's age says nothing, unless its job is forced to run again.
+    files = PLAN.outputs(job.needs)
+    if not (workflow.dag_settings and workflow.dag_settings.forcerun):
+        files = list(map(ancient, files))
     # A stale product must be remade even when it is asked for by name, without its stamp.
     is_stale = job.products and not (RESULTS / job.path).exists()
     return [*files, just_written().name] if is_stale else files

@@ -79,7 +79,7 @@ class Columns:
                 pd.to_datetime(cells, format=f, errors="coerce", utc=True) for f in formats if f
             ]
         orders = [
-            np.unique(times.values, return_inverse=True)[1]
+            np.unique(times.tz_localize(None), return_inverse=True)[1]
             for times in readings
             if not times.hasnans
         ]

@@ -1,5 +1,6 @@
 """From a config to every job of the study."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from leeway.settings import Study
 from leeway.training import plan as training
 from leeway.workflow.jobs import Job, with_needs
 
+_OURS = re.compile(r"(\.partial-\w+-)?\w+-[0-9a-f]{16}(\.nc|\.json|-\d+(-end)?\.pt)")
 _TEMPLATE = Path(__file__).parents[1] / "report" / "page.html"
 
 
@@ -91,10 +93,12 @@ class Plan:
             job.check_input()
 
     def unused_files(self) -> list[Path]:
-        """Shards that this plan does not name. Another study may lie deeper, and is left alone."""
+        """Shards that this plan does not name."""
         used = {self.results / job.path for job in self.jobs}
         states = tuple(str(self.results / job.state) for job in self.jobs if job.resumes)
-        found = [path for path in (self.results / "shards").glob("*/*/*") if path.is_file()]
+        found = [
+            path for path in (self.results / "shards").rglob("*") if _OURS.fullmatch(path.name)
+        ]
         return sorted(
             path for path in found if path not in used and not str(path).startswith(states)
         )

@@ -1,6 +1,7 @@
 """What reruns. Each test starts from a moved copy of a finished study that has no .snakemake."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -151,8 +152,9 @@ def test_a_deleted_figure_is_drawn_again(study):
 
 
 def test_a_forced_run_does_not_resume(study):
-    screen = study.run("results/evolution/seasons.nc", "--forcerun", "evolve")
-    assert jobs_in(screen)["evolve evolution"] == 2
+    screen = study.run("evolution", "--forcerun", "evolve")
+    assert jobs_in(screen)["combine evolution"] == 1
+    assert len(re.findall("(?m)^Finished jobid.*Rule: evolve", screen)) == 2
     assert "Resuming" not in screen
 
 
