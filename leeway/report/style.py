@@ -15,7 +15,7 @@ from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colours.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
-BLUE, RED, GREEN = COLOURS[:3]
+BLUE, RED = COLOURS[:2]
 GREY = "0.45"
 _MARKERS = "osD^vP*X"
 _PAGE_WIDTH = 7.2  # inches

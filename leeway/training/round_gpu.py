@@ -51,7 +51,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         BATCH=problem.batch_size,
         BATCH_TILE=triton.next_power_of_2(problem.batch_size),
         BETAS=tuple(map(constant, problem.protocol.betas)),
-        num_warps=1 if size <= 256 else 4 if size <= 4096 else 8,
+        num_warps=1 if size <= 256 else 4 if size <= 8192 else 8,
         num_stages=1,
     )
     return losses
