@@ -30,7 +30,9 @@ ENVIRONMENT = "../envs/conda.yaml"
 def begin():
     """Input functions call this: only then is it known whether jobs will run, and none is chosen."""
     if workflow.is_main_process and workflow.execution_settings:
-        on_slurm = workflow.non_local_exec
+        # A dry run hides its executor, but only a cluster's profile asks for GPUs.
+        asked = workflow.resource_settings.overwrite_resources.get("train", {})
+        on_slurm = workflow.non_local_exec or "gpu" in asked or "gres" in asked
         try:
             if not workflow.dryrun:
                 driver.begin(PLAN, is_forced)

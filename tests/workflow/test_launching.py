@@ -70,6 +70,11 @@ def test_the_full_study_plans_without_torch_and_says_how_long_it_will_take(tmp_p
     assert not (tmp_path / "results").exists()
 
 
+def test_a_dry_run_for_the_cluster_counts_on_its_gpus(tmp_path):
+    study = Study(tmp_path, {"training": TINY["training"]})
+    assert "of job time" in study.run("-n", "--profile", str(ROOT / "profiles" / "slurm"))
+
+
 def test_the_workflow_passes_snakemakes_lint():
     done = subprocess.run(
         [sys.executable, "-m", "snakemake", "--lint"], cwd=ROOT, capture_output=True, text=True
