@@ -10,6 +10,8 @@ from itertools import permutations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from leeway.kernels.cpu import inline, kernel
+
 Layers = list[tuple[np.ndarray, np.ndarray]]  # a (pair, output, input) matrix and its bias
 Order = list[np.ndarray]
 
@@ -87,20 +89,55 @@ def _search(a: Layers, b: Layers) -> Order:
 
     best, choices = earned[0], []
     for layer in range(1, depth):
-        here, below = _matches(widths[layer]), _matches(widths[layer - 1])
-        links = np.einsum("pik,pjl->pijkl", a[layer][0], b[layer][0])
-        links = here @ links.reshape(count, here.shape[1], below.shape[1])
-        # A column of ones lets the product add the totals so far.
-        totals = np.concatenate([links, np.ones((count, len(here), 1))], 2) @ np.concatenate(
-            [np.broadcast_to(below.T, (count, *below.T.shape)), best[:, None]], 1
-        )
-        choices.append(totals.argmax(2))
-        best = earned[layer] + np.take_along_axis(totals, choices[-1][..., None], 2)[..., 0]
+        totals, choice = earned[layer].copy(), np.empty(earned[layer].shape, np.int64)
+        matrices = (np.ascontiguousarray(net[layer][0]) for net in (a, b))
+        _link(totals, choice, best, *matrices, *map(_permutations, widths[layer - 1 : layer + 1]))
+        best = totals
+        choices.append(choice)
 
     path = [best.argmax(1)]
     for choice in reversed(choices):
         path.insert(0, choice[np.arange(count), path[0]])
     return [_permutations(width)[index] for width, index in zip(widths, path, strict=True)]
+
+
+@kernel
+def _link(
+    totals: np.ndarray,
+    choice: np.ndarray,
+    so_far: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    below: np.ndarray,
+    here: np.ndarray,
+) -> None:
+    """For each permutation of a layer, choose the best of the one below, and add its earnings."""
+    units, sources = a.shape[1:]
+    # Innermost loops run over this layer's permutations, so that they vectorise.
+    moved, links = np.empty((units, sources, len(here))), np.empty((sources, sources, len(here)))
+    best, total = np.empty(len(here)), np.empty(len(here))
+    for pair in range(len(a)):
+        for unit, source in np.ndindex(units, sources):
+            for at in range(len(here)):
+                moved[unit, source, at] = b[pair, here[at, unit], source]
+        links[:] = 0
+        for unit, source, other in np.ndindex(units, sources, sources):
+            _add_scaled(links[source, other], a[pair, unit, source], moved[unit, other])
+        best[:], chosen = -np.inf, choice[pair]
+        for candidate in range(len(below)):
+            total[:] = so_far[pair, candidate]
+            for source in range(sources):
+                _add_scaled(total, 1.0, links[source, below[candidate, source]])
+            for at in range(len(here)):
+                chosen[at] = candidate if total[at] > best[at] else chosen[at]
+                best[at] = total[at] if total[at] > best[at] else best[at]
+        _add_scaled(totals[pair], 1.0, best)
+
+
+@inline
+def _add_scaled(total: np.ndarray, factor: float, values: np.ndarray) -> None:
+    for at in range(len(total)):
+        total[at] += factor * values[at]
 
 
 @cache

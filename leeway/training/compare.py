@@ -33,20 +33,18 @@ def compare_seeds(data: xr.Dataset, *blocks: xr.Dataset, comparison: Comparison)
 def compare_twins(
     data: xr.Dataset, block: xr.Dataset, twins: xr.Dataset, *, metrics: list[Metric]
 ) -> xr.Dataset:
-    main, count = block["weights"].values, block.sizes["seed"]
-    members = np.column_stack([np.arange(count), count + np.arange(count)])
-    distances = [
-        _measure(data, block, np.concatenate([main, twin], 1), members, metrics)[0]
-        for twin in twins["weights"].values
-    ]
+    # All twins at once, so that what is worked out about a main run serves them all.
+    count, kinds = block.sizes["seed"], twins.sizes["twin"]
+    weights = np.concatenate([block["weights"].values, *twins["weights"].values], 1)
+    members = np.column_stack([np.tile(np.arange(count), kinds), count + np.arange(kinds * count)])
+    whole = _measure(data, block, weights, members, metrics)[0]
+    distances = whole.reshape(*whole.shape[:2], kinds, count, -1).swapaxes(1, 2)
     early = block["early_weights"].values.astype(np.float64)
     gaps = [np.linalg.norm(twin - early, axis=-1) for twin in twins["early_weights"].values]
     name = "distance from the main run"
     return xr.Dataset(
         {
-            "twin_distance": quantity(
-                "dropout twin metric seed progress", np.stack(distances, 1), name
-            ),
+            "twin_distance": quantity("dropout twin metric seed progress", distances, name),
             "twin_gap": quantity("dropout twin seed early_round", np.stack(gaps, 1), f"raw {name}"),
         },
         {"twin": twins["twin"], "seed": block["seed"], "metric": _names(metrics)},

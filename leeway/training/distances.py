@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 from numba.extending import register_jitable
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
 from leeway.errors import LeewayError
@@ -35,7 +37,7 @@ class Pairs:
 
     def chunks(self) -> Iterator[tuple[slice, Layers, Layers]]:
         """Both networks of a few pairs at a time, so that the work stays in the cache."""
-        size = min(32, max(1, 2**16 // self.network.size))
+        size = min(256, max(1, 2**16 // self.network.size))
         for at in range(0, len(self.members), size):
             part = slice(at, at + size)
             a, b = self.weights[self.members[part].T].astype(np.float64)
@@ -94,12 +96,18 @@ def function(pairs: Pairs) -> Distance:
     network, count = pairs.network, len(pairs.members)
     order = [*pairs.best_order, np.tile(np.arange(network.widths[-1]), (count, 1))]
     squares = np.zeros((len(order), count))
-    members = [torch.tensor(weights) for weights in pairs.weights]
-    for inputs in pairs.inputs.split(network.rows_at_once(pairs.inputs.device)):
-        layers = zip(*(network.activity(weights, inputs) for weights in members), strict=True)
-        for total, units, layer in zip(squares, order, layers, strict=True):
-            activity = torch.stack([values.mT for values in layer])
-            spread(_add_squared_gaps, count, total, activity, pairs.members, units)
+    # A group at a time, so that its members' activity may stay in the cache.
+    for part in _sharing_members(pairs.members):
+        used, members = np.unique(pairs.members[part], return_inverse=True)
+        for inputs in pairs.inputs.split(network.rows_at_once(pairs.inputs.device)):
+            layers = zip(
+                *(network.activity(torch.tensor(w), inputs) for w in pairs.weights[used]),
+                strict=True,
+            )
+            for total, units, layer in zip(squares, order, layers, strict=True):
+                activity, gaps = torch.stack([values.mT for values in layer]), np.zeros(len(part))
+                spread(_add_squared_gaps, len(part), gaps, activity, members, units[part])
+                total[part] += gaps
     by_layer = np.sqrt(squares.T / (len(pairs.inputs) * np.array(network.widths[1:])))
     return by_layer[:, -1], by_layer
 
@@ -178,6 +186,14 @@ METRICS: dict[str, Callable[[Pairs], Distance]] = {
     "barrier": barrier,
 }
 COSTLY = {cka, barrier}
+
+
+def _sharing_members(members: np.ndarray) -> list[np.ndarray]:
+    """The pairs in groups that have no member in common, such as each main run's twins."""
+    size = members.max() + 1
+    links = coo_array((np.ones(len(members)), members.T), (size, size))
+    group = connected_components(links, directed=False)[1][members[:, 0]]
+    return [np.flatnonzero(group == each) for each in np.unique(group)]
 
 
 def _overlap(a: Tensor, b: Tensor) -> float:
