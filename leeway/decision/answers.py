@@ -28,17 +28,21 @@ def _flips(tables: Tables) -> list[str]:
             " choices"
         )
     across, within = (
-        estimate(row(tables["correlations"], noise=noise, across=name))
+        row(tables["correlations"], noise=noise, across=name)
         for name in ("gains", "trials, averaged over gains")
     )
-    return [
-        (
+    verdict = (
+        f"At noise {noise:g}, flips do not vary with gain, so they cannot be set against the"
+        " exponent."
+    )
+    if across["seeds"]:
+        verdict = (
             f"At noise {noise:g}, the rank correlation of flips with the exponent across gains is"
-            f" {across}."
-        ),
-        *lines,
-        f"Correlation across the trials of one gain: {within}",
-    ]
+            f" {estimate(across)}."
+        )
+    if within["seeds"]:
+        lines.append(f"Correlation across the trials of one gain: {estimate(within)}")
+    return [verdict, *lines]
 
 
 def _bearable(tables: Tables) -> list[str]:

@@ -51,7 +51,7 @@ class Curves:
             xlabel=exponent,
             ylabel="share of choices flipped",
             title=f"noise {noise:g}",
-            ylim=(-0.02, None),
+            ylim=(-0.02, max(0.52, 1.05 * quiet["flip_probability"].max().item())),
         )
 
         trials = rows(self.tables["correlations"], across="trials", noise=noise)
@@ -70,7 +70,9 @@ class Curves:
             )
             ax.set_xlabel(style.label(self.results[x]))
         style.log_axis(axes[1], "x")
-        axes[0].set_ylabel("share of choices flipped")
+        axes[0].set(
+            ylabel="share of choices flipped", ylim=(-0.02, max(0.52, axes[0].get_ylim()[1]))
+        )
         style.legend(figure, "gain")
         return figure
 

@@ -105,7 +105,7 @@ class Figures:
         ):
             style.dots(right, own, np.arange(len(own)) + shift, marker=marker, label=name)
         right.set_xticks(range(self.results.sizes["group"]), self.results["group"].values)
-        right.set(ylabel="gap between outputs", ylim=(0, None))
+        right.set(ylabel="gap between outputs", xlim=(-0.4, 2.4), ylim=(0, None))
         right.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
         style.mark_empty(figure)
         return figure

@@ -1,6 +1,7 @@
 """The report: one page that opens from disk."""
 
 import base64
+import html
 import json
 import re
 from collections import defaultdict
@@ -9,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from leeway import __version__
 
@@ -32,7 +33,7 @@ def render(results: Path, *paths: Path, template: Path, timings: list[list[str]]
 
 
 def _with_intervals(line: str) -> Markup:
-    return Markup(re.sub(r"\[.*?\]", r'<span class="interval">\g<0></span>', escape(line)))
+    return Markup(re.sub(r"\[.*?\]", r'<span class="interval">\g<0></span>', html.escape(line)))
 
 
 def fill(template: Path, **values: Any) -> str:

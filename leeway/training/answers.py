@@ -56,7 +56,7 @@ def _differ(tables: Tables, dropout: float) -> list[str]:
     main = growth[growth["metric"].isin(["aligned", "relative", "function"])]
     changes = [
         f"{each['metric']} distance: from {number(each['start'])} to {number(each['end'])}, a"
-        f" change of {estimate(each)}"
+        f" median change of {estimate(each)}"
         for _, each in (main if len(main) else growth).iterrows()
     ]
     return [verdict, *changes, ending]

@@ -170,6 +170,8 @@ def _confusion(ax: Axes, results: xr.Dataset) -> None:
         ax=ax,
         cbar_kws=bar,
     )
+    if not counts.any():
+        style.note(ax, "blew up")
     ax.set(xlabel="predicted class", ylabel="true class")
 
 

@@ -120,6 +120,8 @@ def test_the_report_opens_from_disk_with_answers_figures_and_working_links(finis
     page = open_page(finished.results / "report.html")
     assert "Does chaos flip decisions?" in page.locator("h3").all_inner_texts()
     assert "reached max_rounds without converging" in page.inner_text("body")
+    assert page.locator(".interval").count() > 10
+    assert "<" not in page.inner_text("body")
     widths = page.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth)")
     assert len(widths) == len(list(finished.results.glob("figures/*.png"))) > 20
     assert min(widths) > 500
