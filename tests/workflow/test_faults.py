@@ -3,6 +3,8 @@
 import errno
 import json
 import os
+import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -27,6 +29,17 @@ def make():
         while not os.path.exists("go" + "-on"):
             time.sleep(0.05)
     return range(20), range(20)
+"""
+NO_LOCKS = """
+#include <errno.h>
+#include <sys/syscall.h>
+long syscall(long, ...);
+int flock(int file, int how) { errno = ENOLCK; return -1; }
+int fcntl(int file, int command, long argument) {
+    int locks = command == 6 || command == 7 || command == 37 || command == 38;
+    return locks ? flock(file, 0) : syscall(SYS_fcntl, file, command, argument);
+}
+int fcntl64(int file, int command, long argument) { return fcntl(file, command, argument); }
 """
 
 
@@ -128,6 +141,22 @@ def test_a_job_that_cannot_write_says_so_and_the_next_launch_finishes(study, fin
     study.command = usual
     assert jobs_in(study.run(TRAINING)) == {"combine training": 1}
     xr.testing.assert_identical(study.dataset("training/mine"), finished.dataset("training/mine"))
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+def test_a_file_system_without_locks(study, finished, tmp_path):
+    """Every way of locking a file fails with ENOLCK, as on some network file systems."""
+    (tmp_path / "nolocks.c").write_text(NO_LOCKS)
+    subprocess.run(
+        ["cc", "-w", "-shared", "-fPIC", "-o", "nolocks.so", "nolocks.c"], cwd=tmp_path, check=True
+    )
+    study.environment["LD_PRELOAD"] = str(tmp_path / "nolocks.so")
+    for path in [study.folder / DECISION, *study.results.glob("shards/decision/random/*.nc")]:
+        path.unlink()
+    assert jobs_in(study.run(DECISION)) == {"simulate decision": 2, "combine decision": 1}
+    xr.testing.assert_identical(
+        study.dataset("decision/random"), finished.dataset("decision/random")
+    )
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
