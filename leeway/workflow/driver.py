@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import shutil
 import sys
 import time
 from collections import defaultdict
@@ -107,11 +108,11 @@ def _describe(job: Job) -> str:
 
 def _cause(log: Path) -> str:
     _, found, cause = log.read_text(encoding="utf-8").rpartition(FAILURE)
-    return (
-        cause.strip()
-        if found
-        else "it was stopped from outside: cancelled, or out of time or memory."
-    )
+    if found:
+        return cause.strip()
+    if (free := shutil.disk_usage(log).free) < 10**7:  # then the job could not even write its log
+        return f"the disk is full, with {free / 1e6:.1f} MB free."
+    return "it was stopped from outside: cancelled, or out of time or memory."
 
 
 def _duration(seconds: float) -> str:

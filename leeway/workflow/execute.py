@@ -1,6 +1,7 @@
 """Running one planned job as a process of its own."""
 
 import io
+import logging
 import sys
 import traceback
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ def running(snakemake: Any) -> Iterator["Run"]:
     run = Run(snakemake.params.job, Path(snakemake.params.results))
     path = Path(snakemake.log[0])
     with path.open("w", encoding="utf-8") as log, redirect_stderr(_Lines(log, run.job.subject)):
+        logging.basicConfig(format="%(message)s")
         try:
             run.require_device(snakemake.resources)
             yield run
