@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from leeway.report.prose import Answers, estimate, row, rows
-
-Tables = dict[str, pd.DataFrame]
+from leeway.report.prose import Answers, Tables, estimate, row, rows
 
 
 def about_a_network(tables: Tables) -> Answers:

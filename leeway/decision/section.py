@@ -1,6 +1,5 @@
 """The report's section on one network: captions and flags."""
 
-import pandas as pd
 import xarray as xr
 
 from leeway.decision import answers
@@ -8,10 +7,8 @@ from leeway.decision.curves import Curves
 from leeway.decision.maps import Maps
 from leeway.decision.settings import Scoring
 from leeway.decision.tables import tabulate
-from leeway.report.prose import listing, rows
+from leeway.report.prose import Tables, listing, rows
 from leeway.report.section import Section
-
-Tables = dict[str, pd.DataFrame]
 
 
 def network_section(results: xr.Dataset, *, scoring: Scoring) -> Section:

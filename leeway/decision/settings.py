@@ -17,6 +17,7 @@ from leeway.base_settings import (
     Real,
     Seeded,
     Settings,
+    Share,
     TextFormat,
     UserFunction,
     Whole,
@@ -24,7 +25,6 @@ from leeway.base_settings import (
 from leeway.errors import LeewayError
 
 MAX_UNITS = 8192
-Share = Annotated[Real, Field(ge=0, le=1)]
 Axis = Annotated[list[NonNegative], Field(min_length=1, max_length=200), Distinct]
 Duration = Annotated[Positive, Field(le=10_000)]
 Cells = Annotated[list[Label], Field(min_length=1), Distinct]

@@ -13,10 +13,10 @@ from leeway.base_settings import (
     Real,
     Seeded,
     Settings,
+    Share,
     Whole,
 )
 
-Share = Annotated[Real, Field(ge=0, le=1)]
 Energy = Annotated[Whole, Field(ge=0, le=10**6)]
 Ticks = Annotated[Count, Field(le=10**8)]
 

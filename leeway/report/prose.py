@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+Tables = dict[str, pd.DataFrame]
 Answers = dict[str, list[str]]  # for each question: a verdict, and then the numbers behind it
 
 

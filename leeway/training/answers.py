@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from leeway.report.prose import Answers, estimate, listing, number, row, rows
+from leeway.report.prose import Answers, Tables, estimate, listing, number, row, rows
 
-Tables = dict[str, pd.DataFrame]
 _SHORTCUT = "Is there a shortcut to the end of training?"
 
 

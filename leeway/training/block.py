@@ -36,14 +36,14 @@ def train_block(
         weights = torch.cat(
             [trainer.follow(history.latest(at), at[:, None], Saves()) for at in rounds.T], 1
         )
-        reached = torch.from_numpy(rounds >= 0)
+        reached = weights[torch.from_numpy(rounds >= 0)]
         loss, test_loss = np.full((2, *rounds.shape), np.nan, np.float32)
-        loss[rounds >= 0] = trainer.losses(weights[reached], problem.inputs, problem.targets).cpu()
+        loss[rounds >= 0] = trainer.losses(reached, problem.inputs, problem.targets).cpu()
         if data.attrs["holds_out"]:
             held_out = (
                 tensor_of(data[name], backend.device) for name in ("test_inputs", "test_outputs")
             )
-            test_loss[rounds >= 0] = trainer.losses(weights[reached], *held_out).cpu()
+            test_loss[rounds >= 0] = trainer.losses(reached, *held_out).cpu()
         else:
             test_loss = loss
 

@@ -89,16 +89,14 @@ class Trainer:
         return weights
 
     def losses(self, weights: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
-        """The loss of each of (..., weight) networks on these rows, with dropout off."""
+        """The loss of each of (member, weight) networks on these rows, with dropout off."""
         # The batches of training, which the kernel is known to fit.
         protocol = self.problem.protocol.model_copy(update={"batch_size": self.problem.batch_size})
         problem = Problem(self.problem.network, protocol, inputs, targets, learns=False)
         order = torch.arange(len(inputs), dtype=torch.int32, device=inputs.device)
-        parts = weights.reshape(-1, weights.shape[-1]).split(
-            max(16, 2**24 // max(len(order), weights.shape[-1]))
-        )
+        parts = weights.split(max(16, 2**24 // max(len(order), weights.shape[-1])))
         losses = [self._round(problem, Runs.of(part), order.repeat(len(part), 1)) for part in parts]
-        return torch.cat(losses).view(weights.shape[:-1])
+        return torch.cat(losses)
 
     def advance(self, runs: Runs) -> Tensor:
         """Train for one round, and return its losses."""

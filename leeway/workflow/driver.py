@@ -56,13 +56,12 @@ def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
     parts = ", ".join(
         f"{name} {_duration(each)}" for name, each in seconds.items() if name != "report"
     )
-    where = (
-        "of job time"
-        if on_slurm
-        else "with this GPU"
-        if uses_gpu
-        else f"on {cores} CPU core{'s' * (cores > 1)}"
-    )
+    if on_slurm:
+        where = "of job time"
+    elif uses_gpu:
+        where = "with this GPU"
+    else:
+        where = f"on {cores} CPU core{'s' * (cores > 1)}"
     text = (
         f"What is left of the study should take roughly {_duration(sum(seconds.values()))} {where}"
     )
@@ -95,15 +94,13 @@ def _name_failures(plan: Plan, since: float) -> None:
 
 
 def _describe(job: Job) -> str:
-    seeds = job.arguments.get("seeds", [])
-    which = (
-        f", seeds {seeds[0]} to {seeds[-1]}"
-        if len(seeds) > 1
-        else f", seed {seeds[0]}"
-        if seeds
-        else ""
-    )
-    return f"{job.stage} {job.subject}{which}"
+    name = f"{job.stage} {job.subject}"
+    match job.arguments.get("seeds"):
+        case [only]:
+            return f"{name}, seed {only}"
+        case [first, *_, last]:
+            return f"{name}, seeds {first} to {last}"
+    return name
 
 
 def _cause(log: Path) -> str:
