@@ -1,11 +1,14 @@
-"""Whole ticks, with world, learning and births, beside the peers' bare controller step."""
+"""The peers' bare controller step, beside Leeway's and beside its whole ticks."""
 
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numba
+import numpy as np
 import torch
 
+from benchmarks import limits
 from benchmarks.timing import Part, Race, Run
 from leeway import controller
 from leeway.base_settings import Hardware
@@ -13,19 +16,38 @@ from leeway.controller import ACTIONS, HIDDEN, SENSES, WEIGHTS
 from leeway.devices import computing_on
 from leeway.evolution.genomes import founder_genomes
 from leeway.evolution.settings import Habitat
-from leeway.evolution.state import Laws
+from leeway.evolution.state import Laws, State
+from leeway.evolution.thinking_cpu import SCRATCH, think
 from leeway.evolution.worlds import Worlds
+from leeway.kernels.products import aligned_zeros
+from leeway.kernels.vectors import loader, store
 
 TICKS = 1000  # a year, so that every run sees every season
+FOUNDERS = 1024
+_load_outputs = loader(ACTIONS)
 
 
-def race(count: int, plasticity: bool, device: torch.device) -> Race:
-    seeds = list(range(count))
-    founders = torch.stack([founder_genomes(seed, 1024) for seed in seeds])
-    with computing_on(Hardware.model_validate({"device": device.type})) as backend:
-        worlds = Worlds.stocked(
-            founders, Laws.of(Habitat(plasticity=plasticity)), seeds, "main", backend
-        )
+def step_race(count: int, device: torch.device) -> Race:
+    """The thinking phase alone. As in a world, all take a tick before any takes the next."""
+    worlds = _worlds(count, Laws.of(Habitat(plasticity=False))._replace(slots=FOUNDERS), device)
+    worlds["senses"].fill_(1)
+
+    def step() -> None:
+        if device.type == "cpu":
+            _steps(State(*(array.numpy() for array in worlds.state)), worlds.laws)
+            return
+        from leeway.evolution import ticks_gpu
+
+        for _ in range(TICKS):
+            ticks_gpu.think[(count * FOUNDERS,)](worlds.state, worlds.laws, num_warps=2)
+            worlds["senses"][..., :ACTIONS] = worlds["outputs"]
+        torch.cuda.synchronize()
+
+    return _race("controller step", step, count * FOUNDERS, False, device)
+
+
+def tick_race(count: int, plasticity: bool, device: torch.device) -> Race:
+    worlds = _worlds(count, Laws.of(Habitat(plasticity=plasticity)), device)
     worlds.advance(TICKS)
     counted, living = worlds.copy(), worlds.state.keys.new_zeros(())
     for _ in range(TICKS):
@@ -38,14 +60,40 @@ def race(count: int, plasticity: bool, device: torch.device) -> Race:
         own.advance(TICKS)
         own.alive.sum().item()
 
+    name = f"whole tick{'' if plasticity else ' without plasticity'}"
+    return _race(name, live, organisms, plasticity, device)
+
+
+def _worlds(count: int, laws: Laws, device: torch.device) -> Worlds:
+    seeds = list(range(count))
+    founders = torch.stack([founder_genomes(seed, FOUNDERS) for seed in seeds])
+    with computing_on(Hardware.model_validate({"device": device.type})) as backend:
+        return Worlds.stocked(founders, laws, seeds, "main", backend)
+
+
+def _race(name: str, run: Run, organisms: int, learns: bool, device: torch.device) -> Race:
     def contenders() -> dict[str, Run | Part]:
         weights = founder_genomes(0, organisms)[:, :WEIGHTS]
-        return {"leeway": live, "jax": _jax(weights), "torch": _torch(weights.to(device))}
+        return {"leeway": run, "jax": _jax(weights), "torch": _torch(weights.to(device))}
 
-    name = f"whole tick{'' if plasticity else ' without plasticity'}, {organisms} organisms"
+    # Every tick reads all weights, and with learning their traces too.
+    limit = organisms * limits.readings((1 + learns) * organisms * WEIGHTS, device)
     return Race(
-        name, "organism-ticks", organisms * TICKS, (7 if plasticity else 2) * WEIGHTS, contenders
+        f"{name}, {organisms} organisms",
+        "organism-ticks",
+        organisms * TICKS,
+        limit,
+        contenders,
     )
+
+
+@numba.njit(error_model="numpy", fastmath={"contract"})
+def _steps(s: State, laws: Laws) -> None:
+    living, scratch = np.arange(len(s.energy)), aligned_zeros(*SCRATCH)
+    for _ in range(TICKS):
+        think(s, laws, living, scratch)
+        for slot in living:
+            store(s.senses, slot * SENSES, _load_outputs(s.outputs, slot * ACTIONS))
 
 
 def _torch(weights: torch.Tensor) -> Run:

@@ -1,15 +1,18 @@
-"""The hardware's limit on arithmetic at float32 accuracy, measured."""
+"""The hardware's limits, measured: on arithmetic at float32 accuracy, and on reading."""
 
 import time
+from collections.abc import Callable
+from functools import cache
 
 import numba
 import numpy as np
 import torch
 
 from leeway.kernels.products import load
-from leeway.kernels.vectors import LANES, store
+from leeway.kernels.vectors import LANES, repeat, store
 
 
+@cache
 def peak_flops(device: torch.device) -> float:
     if device.type == "cuda":
         # Three float16 products make one of float32 accuracy.
@@ -18,12 +21,33 @@ def peak_flops(device: torch.device) -> float:
     else:
         rows = np.ones((4, LANES), np.float32)
         run, flops = lambda: _multiply_and_add(rows, 10**7), 2 * rows.size * 10**7
+    return flops / _least_seconds(run)
+
+
+def readings(floats: int, device: torch.device) -> float:
+    """How often in a second that many floats can be read, from whichever cache holds them."""
+    rows, count = torch.ones(floats // LANES, LANES, device=device), 100
+    if device.type == "cuda":
+        return count / _least_seconds(lambda: [rows.sum() for _ in range(count)][-1].item())
+    return count / _least_seconds(lambda: _add_up(rows.numpy(), count))
+
+
+def _least_seconds(run: Callable[[], object]) -> float:
     seconds = []
     for _ in range(4):
         start = time.perf_counter()
         run()
         seconds.append(time.perf_counter() - start)
-    return flops / min(seconds)
+    return min(seconds)
+
+
+@numba.njit
+def _add_up(rows: np.ndarray, count: int) -> None:
+    total = repeat(0)
+    for _ in range(count):
+        for row in range(len(rows)):
+            total += load(rows, (row, 0))
+    store(rows, (0, 0), total)
 
 
 @numba.njit

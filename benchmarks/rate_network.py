@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 import leeway
+from benchmarks import limits
 from benchmarks.timing import Part, Race, Run
 from leeway.decision.rate_network import random_coupling, random_input_weights
 from leeway.decision.settings import Grid
@@ -41,7 +42,7 @@ def race(units: int, seeds: int, trials: int, steps: int, device: torch.device) 
         f"rate network, {units} units",
         "trial-steps",
         seeds * len(GAINS) * trials * steps,
-        2 * units**2,
+        limits.peak_flops(device) / (2 * units**2),
         contenders,
     )
 

@@ -12,11 +12,17 @@ from benchmarks.timing import Race, rates
 
 Races = dict[str, list[tuple[Callable[..., Race], tuple[Any, ...]]]]
 # Training takes (hidden, seeds, rounds), and the rate network (units, seeds, trials, steps).
-TRAIN, RATE, TICK = training.race, rate_network.race, evolution.race
+# Steps and ticks take a number of worlds, and ticks whether the organisms learn.
+TRAIN, RATE = training.race, rate_network.race
+STEP, TICK = evolution.step_race, evolution.tick_race
 ON_A_CORE: Races = {
-    "train": [(TRAIN, ([5, 5], 32, 200)), (TRAIN, ([5, 5], 4096, 40)), (TRAIN, ([64, 64], 32, 60))],
+    "train": [
+        (TRAIN, ([5, 5], 32, 200)),
+        (TRAIN, ([5, 5], 4096, 40)),
+        (TRAIN, ([64, 64], 32, 200)),
+    ],
     "rate": [(RATE, (128, 1, 256, 200)), (RATE, (256, 1, 128, 200)), (RATE, (1024, 1, 32, 100))],
-    "tick": [(TICK, (1, True)), (TICK, (1, False))],
+    "tick": [(STEP, (1,)), (TICK, (1, True)), (TICK, (1, False))],
     "untuned": [
         *(
             (TRAIN, shape)
@@ -44,7 +50,7 @@ ON_A_GPU: Races = {
     "rate": [
         (RATE, shape) for shape in [(128, 2, 2016, 1000), (256, 2, 2016, 1000), (1024, 1, 512, 500)]
     ],
-    "tick": [(TICK, (1, True)), (TICK, (32, True)), (TICK, (64, False))],
+    "tick": [(STEP, (1,)), (STEP, (64,)), (TICK, (32, True))],
     "untuned": [
         *(
             (TRAIN, shape)
@@ -91,6 +97,6 @@ def print_table(groups: list[str], repeats: int) -> None:
         speeds = " | ".join(f"{rate:.2e}".replace("e+0", "e") for rate in (own, *peers))
         ratio = f"{np.median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
         print(
-            f"| {race.name} | {race.unit} | {speeds} | {ratio} | {own * race.flops / peak:.0%} |",
+            f"| {race.name} | {race.unit} | {speeds} | {ratio} | {own / race.limit:.0%} |",
             flush=True,
         )

@@ -15,7 +15,7 @@ class Race:
     name: str
     unit: str
     work: float  # units in one run
-    flops: float  # useful operations in one unit
+    limit: float  # units a second, at the hardware's limit
     contenders: Callable[[], dict[str, Run | Part]]  # "leeway" and its peers
 
 

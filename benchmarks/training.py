@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 import leeway
+from benchmarks import limits
 from benchmarks.timing import Part, Race, Run
 from leeway.streams import stream_keys
 from leeway.training import targets
@@ -54,7 +55,8 @@ def race(hidden: list[int], members: int, rounds: int, device: torch.device) -> 
 
     name = f"train {'-'.join(map(str, network.widths))}, {members} seeds, {rounds} rounds"
     flops = 2 * BATCH * (3 * sum(products) - products[0])
-    return Race(name, "member-steps", members * rounds * (len(x) // BATCH), flops, contenders)
+    steps = members * rounds * (len(x) // BATCH)
+    return Race(name, "member-steps", steps, limits.peak_flops(device) / flops, contenders)
 
 
 def _torch(

@@ -12,7 +12,7 @@ from leeway.kernels.cpu import inline, kernel, spread, tanh
 from leeway.kernels.products import aligned_zeros, multiply
 from leeway.kernels.vectors import LANES
 
-_TRIALS = 32
+_TRIALS = 64
 f32 = np.float32
 
 
@@ -56,8 +56,8 @@ def _advance(
 ) -> None:
     cells, trials, units = state.shape
     # The tangent's rows follow the state's, so that one pass over the coupling serves both.
-    sent = aligned_zeros(1, 2 * _TRIALS, units)[0]
-    received = aligned_zeros(1, 2 * _TRIALS, len(panels) * LANES)[0]
+    sent = aligned_zeros(2 * _TRIALS, units)
+    received = aligned_zeros(2 * _TRIALS, len(panels) * LANES)
     for task in range(first, last):
         cell, at = task % cells, task // cells * _TRIALS
         count = min(_TRIALS, trials - at)
@@ -67,7 +67,7 @@ def _advance(
                 _send(sent[row], x[at + row])
                 if len(tangent):
                     _send_tangent(sent[count + row], sent[row], tangent[cell, at + row])
-            rows = 2 * count if len(tangent) else count
+            rows = ((2 * count if len(tangent) else count) + 3) // 4 * 4
             for panel in range(len(panels)):
                 multiply(received[:, panel * LANES :], sent[:rows], panels[panel])
             for row in range(count):

@@ -39,7 +39,7 @@ def advance(s: State, laws: Laws, ticks: range) -> None:
     for tick in ticks:
         _each[(len(s.plant) // BLOCK,)](s, laws, tick, 1 << 2 * laws.bits, _grow)
         _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _sense)
-        _think[(slots,)](s, laws, num_warps=2)
+        think[(slots,)](s, laws, num_warps=2)
         _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _act)
         _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _settle)
         _find_slots[(slots // laws.slots,)](s, laws, tick, empty, tile, num_warps=8)
@@ -56,7 +56,7 @@ def _each(
 
 
 @triton.jit
-def _think(s: tl.tuple, laws: tl.tuple) -> None:
+def think(s: tl.tuple, laws: tl.tuple) -> None:
     slot = tl.program_id(0).to(tl.int64)
     if tl.load(s.energy + slot) > 0:
         genome, weights, trace = (

@@ -1,126 +1,146 @@
 """Matrix products for numba kernels.
 
-Unlike a library's, they cost nothing to call on a 5-by-5 layer, and an entry's rounding never
-depends on how many other rows there are.
+Unlike a library's, they cost nothing to call on a 5-by-5 layer, they can leave out rows and terms
+that are known to be 0, and an entry's rounding never depends on how many other rows there are.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
 
+from leeway.kernels.across_lanes import dots, transpose_square
 from leeway.kernels.cpu import inline
-from leeway.kernels.vectors import (
-    LANES,
-    SQUARE,
-    dots,
-    loader,
-    repeat,
-    store,
-    transpose_square,
-    zeros_like,
-)
+from leeway.kernels.vectors import LANES, REGISTER, loader, repeat, store
 
 HALF = LANES // 2
-load = loader(LANES)
+load, _load_half = loader(LANES), loader(HALF)
+Four = tuple[Any, Any, Any, Any]
 
 
 @register_jitable
-def aligned_zeros(layers: int, rows: int, columns: int) -> np.ndarray:
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     """Scratch space that starts on a cache line."""
-    size = layers * rows * columns
-    buffer = np.zeros(size + 16, np.float32)
+    buffer = np.zeros(rows * columns + 16, np.float32)
     skip = (64 - np.intp(buffer.ctypes.data) % 64) // 4
-    return buffer[skip : skip + size].reshape(layers, rows, columns)
-
-
-def _multiplier(lanes: int, adds: bool) -> Callable[[np.ndarray, np.ndarray, np.ndarray], None]:
-    """A function that sets out to left @ right, or adds that, in columns of `lanes`.
-
-    Rows of out and right are contiguous. Columns past right's last whole vector are left out.
-    """
-    read = loader(lanes)
-
-    @inline
-    def start(out: np.ndarray, row: int, column: int) -> Any:
-        return read(out, (row, column)) if adds else zeros_like(read(out, (row, column)))
-
-    @inline
-    def product(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
-        rows, depth = left.shape
-        for column in range(0, right.shape[1] - lanes + 1, lanes):
-            for row in range(0, rows - 3, 4):
-                a, b = start(out, row, column), start(out, row + 1, column)
-                c, d = start(out, row + 2, column), start(out, row + 3, column)
-                for k in range(depth):
-                    line, at = read(right, (k, column)), np.uintp(row)
-                    a += left[at, k] * line
-                    b += left[at + np.uintp(1), k] * line
-                    c += left[at + np.uintp(2), k] * line
-                    d += left[at + np.uintp(3), k] * line
-                store(out, (row, column), a)
-                store(out, (row + 1, column), b)
-                store(out, (row + 2, column), c)
-                store(out, (row + 3, column), d)
-            for row in range(rows - rows % 4, rows):
-                a = start(out, row, column)
-                for k in range(depth):
-                    a += left[np.uintp(row), k] * read(right, (k, column))
-                store(out, (row, column), a)
-
-    return product
-
-
-multiply, _add_product = _multiplier(LANES, adds=False), _multiplier(HALF, adds=True)
+    return buffer[skip : skip + rows * columns].reshape(rows, columns)
 
 
 @inline
-def add_row_products(
-    out: np.ndarray, left: np.ndarray, right: np.ndarray, turned: np.ndarray
-) -> None:
-    """out += left @ right.T, for rows of LANES. right has three spare rows, which are read.
-
-    Most rows of a wide layer go through `turned`, scratch space of (LANES, HALF). The others are
-    summed across lanes, which takes twice as long a product but needs no transposing.
-    """
-    wide = out.shape[1] - out.shape[1] % HALF
-    for at in range(0, wide, HALF):
-        for row in range(0, HALF, SQUARE):
-            for lane in range(0, LANES, SQUARE):
-                transpose_square(turned, (lane, row), right, (at + row, lane))
-        _add_product(out[:, at:], left[: len(out)], turned)
-    for at in range(wide, out.shape[1], 4):
-        a, b, c, d = _four_rows(right, at)
-        for row in range(len(out)):
-            _add_some(out[row, at:], dots(load(left, (row, 0)), a, b, c, d))
-
-
-@inline
-def add_row_sums(out: np.ndarray, rows: np.ndarray) -> None:
-    """out += rows.sum(1), for rows of LANES. rows has three spare rows, which are read."""
-    for at in range(0, len(out), 4):
-        _add_some(out[at:], dots(repeat(1), *_four_rows(rows, at)))
-
-
-@inline
-def squared_length(rows: np.ndarray, row: int) -> np.float32:
-    line = load(rows, (row, 0))
-    return dots(line, line, line, line, line)[0]
-
-
-@inline
-def _four_rows(rows: np.ndarray, at: int) -> tuple:
+def four_of(rows: np.ndarray, at: int) -> Four:
+    """rows[at : at + 4], with the last standing in for any past the end."""
+    last = len(rows) - 1
     return (
-        load(rows, (at, 0)),
-        load(rows, (at + 1, 0)),
-        load(rows, (at + 2, 0)),
-        load(rows, (at + 3, 0)),
+        rows[np.uintp(min(at, last))],
+        rows[np.uintp(min(at + 1, last))],
+        rows[np.uintp(min(at + 2, last))],
+        rows[np.uintp(min(at + 3, last))],
     )
 
 
 @inline
-def _add_some(into: np.ndarray, four: tuple) -> None:
+def four_products(left: np.ndarray, rows: Four, right: np.ndarray, terms: Any) -> Four:
+    """Four rows of left[:, terms] @ right[terms], for a right that is LANES wide."""
+    sums = repeat(0), repeat(0), repeat(0), repeat(0)
+    for term in terms:
+        sums = _add_multiples(sums, left, rows, term, load(right, (np.uintp(term), 0)))
+    return sums
+
+
+@inline
+def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+    """out[:, :LANES] = left @ right. Rows are taken in fours, so there must be a multiple."""
+    for row in range(0, len(left), 4):
+        sums = four_products(left[row:], (0, 1, 2, 3), right, range(len(right)))
+        for k in range(4):
+            store(out, (row + k, 0), sums[k])
+
+
+@inline
+def add_row_products(
+    out: np.ndarray,
+    left: np.ndarray,
+    rows: np.ndarray,
+    right: np.ndarray,
+    numbers: np.ndarray,
+    turned: np.ndarray,
+) -> None:
+    """out[rows] += left[rows] @ right.T, for rows of LANES. `numbers` counts up from 0.
+
+    Most rows of a wide right go through `turned`, scratch space of (LANES, HALF). The others are
+    summed across lanes, which takes twice as long a product but needs no transposing.
+    """
+    wide = len(right) - len(right) % HALF if len(left) > 2 else 0
+    for column in range(0, wide, HALF):
+        for row in range(0, HALF, REGISTER):
+            for lane in range(0, LANES, REGISTER):
+                transpose_square(turned[lane:, row:], right[:, lane:], numbers[column + row :])
+        for at in range(0, len(rows), 8):
+            _add_eight_products(
+                out[:, column:], left, four_of(rows, at), four_of(rows, at + 4), turned
+            )
+    for column in range(wide, len(right), 4):
+        others = _load_four(right, four_of(numbers[: len(right)], column))
+        for row in rows:
+            sums, into = dots(load(left, (row, 0)), *others), out[row, column:]
+            for k in range(4):
+                if k < len(into):
+                    into[k] += sums[k]
+
+
+@inline
+def add_row_sums(out: np.ndarray, array: np.ndarray, rows: np.ndarray) -> None:
+    """out[rows] += array[rows].sum(1), for rows of LANES."""
+    for at in range(0, len(rows), 4):
+        four = four_of(rows, at)
+        sums = dots(repeat(1), *_load_four(array, four))
+        for k in range(4):
+            if at + k < len(rows):
+                out[four[k]] += sums[k]
+
+
+@inline
+def lane_sum(vector: Any) -> np.float32:
+    return dots(repeat(1), vector, vector, vector, vector)[0]
+
+
+@inline
+def _add_eight_products(
+    out: np.ndarray, left: np.ndarray, upper: Four, lower: Four, right: np.ndarray
+) -> None:
+    # Eight rows, since fewer sums of this width would wait for each other.
+    above, below = _load_four_halves(out, upper), _load_four_halves(out, lower)
+    for term in range(len(right)):
+        line = _load_half(right, (term, 0))
+        above = _add_multiples(above, left, upper, term, line)
+        below = _add_multiples(below, left, lower, term, line)
     for k in range(4):
-        if k < len(into):
-            into[k] += four[k]
+        store(out, (upper[k], 0), above[k])
+        store(out, (lower[k], 0), below[k])
+
+
+@inline
+def _add_multiples(sums: Four, left: np.ndarray, rows: Four, term: int, line: Any) -> Four:
+    return (
+        sums[0] + left[rows[0], np.uintp(term)] * line,
+        sums[1] + left[rows[1], np.uintp(term)] * line,
+        sums[2] + left[rows[2], np.uintp(term)] * line,
+        sums[3] + left[rows[3], np.uintp(term)] * line,
+    )
+
+
+@inline
+def _load_four(array: np.ndarray, rows: Four) -> Four:
+    a, b, c, d = rows
+    return load(array, (a, 0)), load(array, (b, 0)), load(array, (c, 0)), load(array, (d, 0))
+
+
+@inline
+def _load_four_halves(array: np.ndarray, rows: Four) -> Four:
+    a, b, c, d = rows
+    return (
+        _load_half(array, (a, 0)),
+        _load_half(array, (b, 0)),
+        _load_half(array, (c, 0)),
+        _load_half(array, (d, 0)),
+    )

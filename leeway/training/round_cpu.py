@@ -1,39 +1,89 @@
 """A round of training as one numba kernel.
 
 Values are held as (unit, row), so that one vector covers LANES rows of a batch however narrow the
-layers are. Layers lie one after another in the same buffer, the inputs first.
+layers are. Layers lie one after another in the same buffer, the inputs first, and on the way back
+errors take the place of values. A ReLU unit that is 0 on all those rows adds nothing to any sum, so
+it is left out. In a trained network that is often a third of a layer.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from leeway.kernels.across_lanes import any_set, transpose_square
 from leeway.kernels.arithmetic import draw_key, random_ticks
-from leeway.kernels.cpu import inline, kernel, spread, tanh
+from leeway.kernels.cpu import inline, kernel, spread
 from leeway.kernels.products import (
     HALF,
     add_row_products,
     add_row_sums,
     aligned_zeros,
-    multiply,
-    squared_length,
+    four_of,
+    four_products,
+    lane_sum,
+    load,
 )
-from leeway.kernels.vectors import LANES
+from leeway.kernels.vectors import LANES, REGISTER, as_floats, counting, gated, repeat, store, tanh
 from leeway.training.state import EPSILON, Problem, Runs
 
 f32 = np.float32
 
 
+class _Lesson(NamedTuple):
+    """A Problem, as numba takes it."""
+
+    inputs: np.ndarray
+    targets: np.ndarray
+    wiring: np.ndarray
+    schedule: np.ndarray
+    batch_size: int
+    betas: tuple[float, float]
+    classifies: bool
+    learns: bool
+
+
+class _Pass(NamedTuple):
+    """Space for taking LANES rows through a network and back."""
+
+    widths: np.ndarray
+    relu: bool
+    values: np.ndarray  # (unit, lane)
+    wanted: np.ndarray  # (output, lane)
+    gradient: np.ndarray
+    active: np.ndarray  # (layer, place): the layer's units that are not left out
+    counts: np.ndarray  # (layer,) how many those are
+    numbers: np.ndarray  # 0, 1, 2 and so on
+    turned: np.ndarray
+
+
+class _Masks(NamedTuple):
+    """Which dropout masks these rows get. They outweigh all else, so they are drawn as needed."""
+
+    rate: np.float32
+    key: tuple[int, int]
+    first_row: int
+    batch_size: int
+
+
 def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
-    losses = torch.empty_like(runs.dropout)
-    network = problem.network
+    losses, network = torch.empty_like(runs.dropout), problem.network
+    lesson = _Lesson(
+        problem.inputs.numpy(),
+        problem.targets.numpy(),
+        problem.wiring.numpy(),
+        problem.schedule.numpy(),
+        problem.batch_size,
+        problem.protocol.betas,
+        network.classifies,
+        problem.learns,
+    )
     spread(
         _train,
         len(runs),
         *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
-        *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
-        *(np.array(network.widths), network.activation == "relu", network.classifies),
-        *(problem.batch_size, problem.protocol.betas, problem.learns),
+        *(lesson, np.array(network.widths), network.activation == "relu"),
     )
     return losses
 
@@ -48,125 +98,123 @@ def _train(
     dropout: np.ndarray,
     mask_keys: np.ndarray,
     order: np.ndarray,
-    inputs: np.ndarray,
-    targets: np.ndarray,
-    wiring: np.ndarray,
-    schedule: np.ndarray,
+    lesson: _Lesson,
     widths: np.ndarray,
     relu: bool,
-    classifies: bool,
-    batch_size: int,
-    betas: tuple[float, float],
-    learns: bool,
 ) -> None:
-    units = widths.sum() + 3  # add_row_products reads three rows past the end
-    scratch = aligned_zeros(3, units, LANES)
-    values, slopes, errors = scratch[0], scratch[1], scratch[2]
-    turned = aligned_zeros(1, LANES, HALF)[0]
-    output = units - 3 - widths[-1]
-    gradient = np.zeros(state.shape[2], f32)
-    steps = -(-len(inputs) // batch_size)
+    numbers = np.arange(widths.max()).astype(np.uint32)
+    net = _Pass(
+        widths,
+        relu,
+        aligned_zeros(widths.sum(), LANES),
+        aligned_zeros(widths[-1], LANES),
+        aligned_zeros(1, state.shape[2])[0],
+        np.zeros((len(widths), 1), np.uint32) + numbers,
+        widths.copy(),
+        numbers,
+        aligned_zeros(LANES, HALF),
+    )
     for run in range(first, last):
-        weights, total = state[run, 0], 0.0
-        for batch in range(steps):
-            rows = order[run, batch * batch_size : (batch + 1) * batch_size]
-            step = rounds[run] * steps + batch
-            key = draw_key(mask_keys[run, 0], mask_keys[run, 1], step)
-            size = 1 if learns else len(rows) * steps / len(inputs)
-            for at in range(0, len(rows), LANES):
-                part = rows[at : at + LANES]
-                _gather(values, inputs, part)
-                _forward(values, slopes, weights, widths, relu, dropout[run], key, at, batch_size)
-                _gather(errors[output:], targets, part)
-                ends = errors[output:-3], values[output:-3], len(part), len(rows)
-                total += size * (_cross_entropy(*ends) if classifies else _squared_error(*ends))
-                if learns:
-                    _backward(gradient, errors, values, slopes, weights, widths, output, turned)
-            if learns:
-                _adam(state[run], gradient, wiring, schedule[min(step, len(schedule) - 1)], betas)
-        losses[run] = total / steps
+        own = state[run], rounds[run], dropout[run], mask_keys[run], order[run]
+        losses[run] = _round(lesson, net, *own)
+
+
+@inline
+def _round(
+    lesson: _Lesson,
+    net: _Pass,
+    state: np.ndarray,
+    done: int,
+    dropout: np.float32,
+    mask_key: np.ndarray,
+    order: np.ndarray,
+) -> float:
+    total, size, steps = 0.0, lesson.batch_size, -(-len(order) // lesson.batch_size)
+    for batch in range(steps):
+        rows, step = order[batch * size : (batch + 1) * size], done * steps + batch
+        key = draw_key(mask_key[0], mask_key[1], step)
+        share = 1 if lesson.learns else len(rows) * steps / len(order)
+        for at in range(0, len(rows), LANES):
+            part, masks = rows[at : at + LANES], _Masks(dropout, key, at, size)
+            _gather(net.values, lesson.inputs, part)
+            _forward(net, state[0], masks)
+            _gather(net.wanted, lesson.targets, part)
+            ends = net.values[-len(net.wanted) :], net.wanted, len(part), len(rows)
+            total += share * (_cross_entropy(*ends) if lesson.classifies else _squared_error(*ends))
+            if lesson.learns:
+                _backward(net, state[0], masks)
+        if lesson.learns:
+            _adam(lesson, state, net.gradient, step)
+    return total / steps
 
 
 @inline
 def _gather(into: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
-    for column in range(table.shape[1]):
+    squared = table.shape[1] // REGISTER * REGISTER if len(rows) == LANES else 0
+    for lane in range(0, LANES, REGISTER):
+        for column in range(0, squared, REGISTER):
+            transpose_square(into[column:, lane:], table[:, column:], rows[lane:])
+    for column in range(squared, table.shape[1]):
         for lane in range(len(rows)):
-            into[column, lane] = table[np.uint32(rows[lane]), column]
+            into[np.uintp(column), lane] = table[np.uint32(rows[lane]), np.uintp(column)]
 
 
 @inline
-def _forward(
-    values: np.ndarray,
-    slopes: np.ndarray,
-    weights: np.ndarray,
-    widths: np.ndarray,
-    relu: bool,
-    dropout: np.float32,
-    key: tuple[int, int],
-    first_row: int,
-    batch_size: int,
-) -> None:
-    """Fill in each unit's value, and its slope against the unit's summed input."""
-    below, at = 0, 0
-    for layer in range(len(widths) - 1):
-        inputs, outputs = widths[layer], widths[layer + 1]
-        here, biases = below + inputs, at + outputs * inputs
-        multiply(values[here:], weights[at:biases].reshape(outputs, inputs), values[below:here])
-        for unit in range(outputs):
-            value, slope, bias = values[here + unit], slopes[here + unit], weights[biases + unit]
-            if layer == len(widths) - 2:
-                for lane in range(LANES):
-                    value[lane] += bias
-            else:
-                _activate(value, slope, bias, relu)
-                if dropout > 0:
-                    position = (here + unit - widths[0]) * batch_size + first_row
-                    _drop(value, slope, dropout, key, position)
-        below, at = here, biases + outputs
+def _forward(net: _Pass, weights: np.ndarray, masks: _Masks) -> None:
+    below, start = 0, 0
+    for layer in range(1, len(net.widths)):
+        inputs, outputs = net.widths[layer - 1], net.widths[layer]
+        here, biases, hidden = below + inputs, start + outputs * inputs, layer < len(net.widths) - 1
+        matrix, bias = weights[start:biases].reshape(outputs, inputs), weights[biases:]
+        values, sources, count = (
+            net.values[here:],
+            net.active[layer - 1, : net.counts[layer - 1]],
+            0,
+        )
+        for at in range(0, outputs, 4):
+            units = four_of(net.numbers[:outputs], at)
+            sums = four_products(matrix, units, net.values[below:], sources)
+            for k in range(4):
+                if at + k < outputs:
+                    value = sums[k] + bias[units[k]]
+                    if hidden and net.relu:
+                        value = gated(value, value)
+                        net.active[layer, np.uintp(count)] = units[k]
+                        count += any_set(value)
+                        net.counts[layer] = count
+                    store(values, (units[k], 0), value)
+        if hidden and not net.relu:
+            for unit in range(outputs):
+                store(values, (unit, 0), tanh(load(values, (unit, 0))))
+        if hidden and masks.rate > 0:
+            for unit in net.active[layer, : net.counts[layer]]:
+                value = _dropped(load(values, (unit, 0)), masks, here - net.widths[0] + unit)
+                store(values, (unit, 0), value)
+        below, start = here, biases + outputs
 
 
 @inline
-def _activate(value: np.ndarray, slope: np.ndarray, bias: np.float32, relu: bool) -> None:
-    if relu:
-        for lane in range(LANES):
-            total = value[lane] + bias
-            value[lane] = f32(0) if total <= 0 else total
-            slope[lane] = f32(0) if total <= 0 else f32(1)
-    else:
-        for lane in range(LANES):
-            rate = tanh(value[lane] + bias)
-            value[lane], slope[lane] = rate, f32(1) - rate * rate
+def _dropped(vector: Any, masks: _Masks, hidden_unit: int) -> Any:
+    position = counting() + (hidden_unit * masks.batch_size + masks.first_row)
+    ticks = as_floats(random_ticks(masks.key[0], masks.key[1], position))
+    kept = ticks - (np.ceil(masks.rate * f32(2**24)) - f32(1))
+    return gated(vector * (f32(1) / (f32(1) - masks.rate)), kept)
 
 
 @inline
-def _drop(
-    value: np.ndarray, slope: np.ndarray, dropout: np.float32, key: tuple[int, int], position: int
-) -> None:
-    # Drawn here because a round's masks outweigh everything else that the kernel reads.
-    threshold, kept = dropout * f32(2**24), f32(1) / (f32(1) - dropout)
-    for lane in range(LANES):
-        ticks = np.int32(random_ticks(key[0], key[1], position + lane))
-        factor = kept if f32(ticks) >= threshold else f32(0)
-        value[lane] *= factor
-        slope[lane] *= factor
-
-
-@inline
-def _squared_error(targets: np.ndarray, outputs: np.ndarray, lanes: int, rows: int) -> float:
-    """These lanes' part of the batch's loss. Its gradient replaces the targets."""
-    total, share = f32(0), 1 / (rows * len(outputs))
+def _squared_error(outputs: np.ndarray, targets: np.ndarray, lanes: int, rows: int) -> float:
+    """These lanes' part of the batch's loss. Its gradient replaces the outputs."""
+    real, share = f32(lanes) - as_floats(counting()), 1 / (rows * len(outputs))
+    squares = repeat(0)
     for unit in range(len(outputs)):
-        for lane in range(LANES):
-            error = outputs[unit, lane] - targets[unit, lane]
-            targets[unit, lane] = error if lane < lanes else f32(0)
-        total += squared_length(targets, unit)
-        for lane in range(LANES):
-            targets[unit, lane] *= f32(2 * share)
-    return float(total * share)
+        error = gated(load(outputs, (unit, 0)) - load(targets, (unit, 0)), real)
+        squares += error * error
+        store(outputs, (unit, 0), error * f32(2 * share))
+    return float(lane_sum(squares) * share)
 
 
 @inline
-def _cross_entropy(targets: np.ndarray, logits: np.ndarray, lanes: int, rows: int) -> float:
+def _cross_entropy(logits: np.ndarray, targets: np.ndarray, lanes: int, rows: int) -> float:
     """As _squared_error, for one-hot classes."""
     total = 0.0
     for lane in range(lanes):
@@ -179,54 +227,53 @@ def _cross_entropy(targets: np.ndarray, logits: np.ndarray, lanes: int, rows: in
             mass += logits[unit, lane]
         total += np.log(mass)
         for unit in range(len(logits)):
-            targets[unit, lane] = (logits[unit, lane] / mass - targets[unit, lane]) / f32(rows)
-    targets[:, lanes:] = 0
+            logits[unit, lane] = (logits[unit, lane] / mass - targets[unit, lane]) / f32(rows)
+    logits[:, lanes:] = 0
     return total / rows
 
 
 @inline
-def _backward(
-    gradient: np.ndarray,
-    errors: np.ndarray,
-    values: np.ndarray,
-    slopes: np.ndarray,
-    weights: np.ndarray,
-    widths: np.ndarray,
-    here: int,
-    turned: np.ndarray,
-) -> None:
-    """Add to the gradient, from the errors of the output units, which start at row `here`."""
-    end = len(weights)
-    for layer in range(len(widths) - 2, -1, -1):
-        inputs, outputs = widths[layer], widths[layer + 1]
+def _backward(net: _Pass, weights: np.ndarray, masks: _Masks) -> None:
+    """Add to the gradient, from the errors of the output units."""
+    here, end = len(net.values) - net.widths[-1], len(weights)
+    for layer in range(len(net.widths) - 1, 0, -1):
+        inputs, outputs = net.widths[layer - 1], net.widths[layer]
         below, biases = here - inputs, end - outputs
-        at = biases - outputs * inputs
-        add_row_products(
-            gradient[at:biases].reshape(outputs, inputs), errors[here:], values[below:], turned
-        )
-        add_row_sums(gradient[biases:end], errors[here:])
-        if layer > 0:
-            multiply(errors[below:], weights[at:biases].reshape(outputs, inputs).T, errors[here:])
-            for unit in range(below, here):
-                error, slope = errors[unit], slopes[unit]
-                for lane in range(LANES):
-                    error[lane] *= slope[lane]
-        here, end = below, at
+        start = biases - outputs * inputs
+        values, errors = net.values[below:here], net.values[here : here + outputs]
+        units = net.active[layer, : net.counts[layer]]
+        slopes = net.gradient[start:biases].reshape(outputs, inputs)
+        add_row_products(slopes, errors, units, values, net.numbers, net.turned)
+        add_row_sums(net.gradient[biases:end], errors, units)
+
+        matrix = weights[start:biases].reshape(outputs, inputs).T
+        sources = net.active[layer - 1, : net.counts[layer - 1] if layer > 1 else 0]
+        for at in range(0, len(sources), 4):
+            four = four_of(sources, at)
+            sums = four_products(matrix, four, errors, units)
+            if net.relu:  # a dropped unit's value is 0, so its mask need not be drawn again
+                for k in range(4):
+                    if at + k < len(sources):
+                        error = sums[k] * (f32(1) / (f32(1) - masks.rate))
+                        store(values, (four[k], 0), gated(error, load(values, (four[k], 0))))
+            else:
+                for k in range(min(4, len(sources) - at)):
+                    rate = load(values, (four[k], 0)) * (f32(1) - masks.rate)
+                    error = sums[k] * (f32(1) - rate * rate)
+                    if masks.rate > 0:
+                        error = _dropped(error, masks, below - net.widths[0] + four[k])
+                    store(values, (four[k], 0), error)
+        here, end = below, start
 
 
 @inline
-def _adam(
-    state: np.ndarray,
-    gradient: np.ndarray,
-    wiring: np.ndarray,
-    schedule: np.ndarray,
-    betas: tuple[float, float],
-) -> None:
+def _adam(lesson: _Lesson, state: np.ndarray, gradient: np.ndarray, step: int) -> None:
     """Take a step, and clear the gradient for the next."""
     weights, means, squares = state[0], state[1], state[2]
-    rate, correction = schedule[0], schedule[1]
+    factors, betas = lesson.schedule[min(step, len(lesson.schedule) - 1)], lesson.betas
+    rate, correction = factors[0], factors[1]
     for index in range(len(weights)):
-        slope, gradient[index] = gradient[index] * wiring[index], 0
+        slope, gradient[index] = gradient[index] * lesson.wiring[index], 0
         mean = f32(betas[0]) * means[index] + f32(1 - betas[0]) * slope
         square = f32(betas[1]) * squares[index] + f32(1 - betas[1]) * slope * slope
         weights[index] -= rate * mean / (np.sqrt(square) * correction + f32(EPSILON))

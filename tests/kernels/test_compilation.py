@@ -23,7 +23,7 @@ def test_every_kernel_compiles_for_an_h100_and_fits_its_shared_memory(pytestconf
     built = [json.loads(line) for line in done.stdout.splitlines()]
     assert {each["kernel"] for each in built} == {
         *("_train", "_resident", "_tiled", "_uniform", "_shuffles"),
-        *("_each", "_think", "_find_slots", "_pass_on_genes"),
+        *("_each", "think", "_find_slots", "_pass_on_genes"),
     }
     assert max(each["shared"] for each in built) <= H100_SHARED_BYTES
     assert not [each for each in built if each["tf32"]]

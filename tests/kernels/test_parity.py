@@ -51,6 +51,31 @@ def test_a_round_of_training(fused, widths, rows, batch_size, network):
     assert (fast.weights - problem.first_runs([3]).weights).abs().max() > 0.004
 
 
+@pytest.mark.parametrize("silent", [0.3, 0.9, 1])
+def test_a_round_in_which_many_units_never_fire(fused, silent):
+    problem = cases.problem((16, 35, 64, 9), 128, device=fused.device)
+    plain = problem.first_runs([3])
+    for _, bias in problem.network.layers(plain.weights)[:-1]:
+        # Some never fire, and some on so few rows that they come and go between batches.
+        draws = torch.rand(bias.shape, generator=torch.Generator().manual_seed(0))
+        bias -= torch.where(draws < silent, 100, 3 * (draws > 0.95)).to(fused.device)
+    fast, order = plain.select(np.arange(2)), shuffles(plain.order_keys, plain.rounds, 128)
+    losses = kernel("training.round", fused).train_round(problem, fast, order)
+    assert_close(losses, round_torch.train_round(problem, plain, order), rtol=1e-4, atol=0)
+    assert_close(fast.state[:, 1], plain.state[:, 1], rtol=1e-3, atol=1e-6)
+    assert torch.equal(fast.state[:, 1] == 0, plain.state[:, 1] == 0)
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_a_weight_that_is_not_a_number_shows_in_the_loss(fused, activation):
+    problem = cases.problem((3, 7, 2), 64, device=fused.device, dropout=[0], activation=activation)
+    runs = problem.first_runs([0, 1])
+    runs.weights[1, 0] = torch.nan
+    order = shuffles(runs.order_keys, runs.rounds, 64)
+    losses = kernel("training.round", fused).train_round(problem, runs, order)
+    assert losses.isnan().tolist() == [False, True]
+
+
 @pytest.mark.parametrize("classifies", [False, True])
 def test_a_round_that_only_measures_the_loss(fused, classifies):
     problem = cases.problem((3, 7, 2), 145, device=fused.device, dropout=[0], classifies=classifies)
