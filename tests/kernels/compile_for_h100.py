@@ -5,7 +5,10 @@ It runs as a process of its own, because the interpreter must be off when kernel
 
 import json
 import re
+import subprocess
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import torch
 import triton
@@ -33,15 +36,16 @@ class AbsentH100:
 
 def compile_instead(kernel, *arguments, grid, warmup, **options):
     compiled = launch(kernel, *arguments, grid=grid, warmup=True, **options)
-    rounds_to_tf32 = bool(
-        re.search(r"inputPrecision = tf32 : tensor<\d+x\d+xf32>", compiled.asm["ttir"])
-    )
-    print(
-        json.dumps(
-            {"kernel": kernel.__name__, "tf32": rounds_to_tf32, "shared": compiled.metadata.shared}
-        ),
-        flush=True,
-    )
+    rounds = re.search(r"inputPrecision = tf32 : tensor<\d+x\d+xf32>", compiled.asm["ttir"])
+    needs = {"shared": compiled.metadata.shared, "spilled": spilled_bytes(compiled)}
+    print(json.dumps({"kernel": kernel.__name__, "tf32": bool(rounds)} | needs), flush=True)
+
+
+def spilled_bytes(compiled):
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(compiled.asm["cubin"])
+        command = [triton.knobs.nvidia.cuobjdump.path, "-res-usage", file.name]
+        return int(re.search(r"STACK:(\d+)", subprocess.check_output(command, text=True))[1])
 
 
 launch, JITFunction.run = JITFunction.run, compile_instead
@@ -51,6 +55,7 @@ for widths, batch_size, network in [
     ((1, 5, 5, 1), 64, {}),
     ((32, 64, 64, 32), 64, {}),
     ((1, 32, 32, 1), 64, {}),
+    ((32, 200, 200, 130), 150, {"classifies": True}),
     ((3, 7, 20, 3), 40, {"activation": "tanh", "mesh": True, "classifies": True}),
 ]:
     problem = cases.problem(widths, 150, batch_size, **network)

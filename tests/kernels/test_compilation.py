@@ -10,7 +10,7 @@ from leeway.kernels.vectors import LANES
 H100_SHARED_BYTES = 227 * 1024
 
 
-def test_every_kernel_compiles_for_an_h100_and_fits_its_shared_memory(pytestconfig):
+def test_every_kernel_compiles_for_an_h100_and_fits_on_the_chip(pytestconfig):
     pytest.importorskip("triton")
     done = subprocess.run(
         [sys.executable, "-m", "tests.kernels.compile_for_h100"],
@@ -22,11 +22,11 @@ def test_every_kernel_compiles_for_an_h100_and_fits_its_shared_memory(pytestconf
     assert done.returncode == 0, done.stderr
     built = [json.loads(line) for line in done.stdout.splitlines()]
     assert {each["kernel"] for each in built} == {
-        *("_train", "_resident", "_tiled", "_uniform", "_shuffles"),
+        *("train_resident", "train_blocked", "_resident", "_tiled", "_uniform", "_shuffles"),
         *("_each", "think", "_find_slots", "_pass_on_genes"),
     }
     assert max(each["shared"] for each in built) <= H100_SHARED_BYTES
-    assert not [each for each in built if each["tf32"]]
+    assert not [each for each in built if each["tf32"] or each["spilled"] > 512]
 
 
 @pytest.mark.skipif(LANES == 16, reason="the other tests already use the narrow vectors here")

@@ -32,6 +32,9 @@ def kernel(stem, backend):
         ((2, 9, 1), 150, 100, {}),
         ((4, 6, 6, 3, 5, 1), 10, 64, {"mesh": True}),
         ((5, 17, 3), 65, 64, {"classifies": True}),
+        ((2, 3, 3), 40, 16, {"classifies": True, "activation": "tanh"}),
+        ((2, 4, 4, 1), 70, 64, {"mesh": True}),
+        ((70, 130, 66, 80), 170, 150, {"classifies": True, "mesh": True}),
     ],
 )
 def test_a_round_of_training(fused, widths, rows, batch_size, network):
@@ -76,9 +79,10 @@ def test_a_weight_that_is_not_a_number_shows_in_the_loss(fused, activation):
     assert losses.isnan().tolist() == [False, True]
 
 
+@pytest.mark.parametrize("widths", [(3, 7, 2), (3, 70, 2)])
 @pytest.mark.parametrize("classifies", [False, True])
-def test_a_round_that_only_measures_the_loss(fused, classifies):
-    problem = cases.problem((3, 7, 2), 145, device=fused.device, dropout=[0], classifies=classifies)
+def test_a_round_that_only_measures_the_loss(fused, classifies, widths):
+    problem = cases.problem(widths, 145, device=fused.device, dropout=[0], classifies=classifies)
     problem, runs = replace(problem, learns=False), problem.first_runs([0, 1])
     wanted = problem.network.loss(runs.weights, problem.inputs, problem.targets)
     for engine in kernel("training.round", fused), round_torch:
