@@ -43,16 +43,21 @@ def scramble(key0: Any, key1: Any, index: Any, blocks: Any, bits: Any) -> Any:
     return (block << bits) | offset
 
 
-def tanh_up_to_nine(x: Any) -> Any:
-    """tanh to float32 accuracy for |x| <= 9, beyond which it is 1. Unlike libm's, it vectorises.
-
-    Lambert's continued fraction gives tanh(x / 2) = p / q, and doubling the angle shrinks the
-    error most where that fraction is weakest.
-    """
+def half_tanh(x: Any) -> tuple[Any, Any]:
+    """p and q, where Lambert's continued fraction gives tanh(x / 2) = p / q."""
     s = x * x
     p = (((s + float32(1512)) * s + float32(277200)) * s + float32(8648640)) * x
     q = ((s * float32(56) + float32(25200)) * s + float32(1995840)) * s + float32(17297280)
+    return p, q
+
+
+def tanh_up_to_nine(x: Any) -> Any:
+    """tanh to float32 accuracy for |x| <= 9, beyond which it is 1. Unlike libm's, it vectorises.
+
+    Doubling the angle shrinks the error most where the fraction is weakest.
+    """
+    p, q = half_tanh(x)
     return (p + p) * q / (p * p + q * q)
 
 
-SHARED = (mix, random_word, draw_key, random_ticks, scramble, tanh_up_to_nine)
+SHARED = (mix, random_word, draw_key, random_ticks, scramble, half_tanh, tanh_up_to_nine)

@@ -45,8 +45,8 @@ def compile_for_triton(
 
 
 _SCOPE |= compile_for_triton(arithmetic.SHARED)
-draw_key, random_ticks, scramble, _tanh_up_to_nine = (
-    _SCOPE[name] for name in ("draw_key", "random_ticks", "scramble", "tanh_up_to_nine")
+draw_key, random_ticks, scramble, _half_tanh = (
+    _SCOPE[name] for name in ("draw_key", "random_ticks", "scramble", "half_tanh")
 )
 
 
@@ -57,4 +57,7 @@ def load_key(keys: tl.tensor, index: tl.tensor) -> tl.tuple:
 
 @triton.jit
 def tanh(x: tl.tensor) -> tl.tensor:
-    return _tanh_up_to_nine(tl.clamp(x, -9.0, 9.0, propagate_nan=tl.PropagateNan.ALL))
+    """As `tanh_up_to_nine`. Here a division takes seven instructions, and rsqrt takes one."""
+    p, q = _half_tanh(tl.clamp(x, -9.0, 9.0, propagate_nan=tl.PropagateNan.ALL))
+    root = tl.rsqrt(p * p + q * q)
+    return (p + p) * q * (root * root)
