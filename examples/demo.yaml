@@ -16,12 +16,11 @@ training:
 
 decision:
   seeds: 6
-  seeds_per_job: 3
   gains: [0.5, 1, 1.5, 2, 3, 4]
   noises: [0, 0.2, 0.5]
   trials: 504
   networks:
-    - {name: random, kind: random, units: 64}
+    - {name: random, kind: random, units: 64, seeds_per_job: 3}
     - {name: founders, kind: evolved, group: founders, gains: [0.5, 1, 2, 4], noises: [0, 0.05]}
     - {name: descendants, kind: evolved, group: descendants, gains: [0.5, 1, 2, 4], noises: [0, 0.05]}
 

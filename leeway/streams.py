@@ -3,9 +3,7 @@
 Nothing here has state, so a seed's numbers never depend on what else is drawn, or in what order.
 """
 
-import hashlib
 import math
-import struct
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -13,6 +11,7 @@ import torch
 from torch import Tensor
 
 from leeway.kernels import draws_cpu
+from leeway.kernels.arithmetic import stream_key
 
 if torch.backends.cuda.is_built():
     from leeway.kernels import draws_gpu
@@ -22,8 +21,7 @@ CPU = torch.device("cpu")
 
 def stream_keys(seeds: Iterable[int], purpose: str, device: torch.device = CPU) -> Tensor:
     """(seed, 2) words that name each seed's stream for one purpose."""
-    hashes = (hashlib.sha256(f"{seed} {purpose}".encode()).digest() for seed in seeds)
-    return torch.tensor([struct.unpack_from("<2I", h) for h in hashes], device=device)
+    return torch.tensor([stream_key(seed, purpose) for seed in seeds], device=device)
 
 
 def uniform(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:

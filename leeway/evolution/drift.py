@@ -12,8 +12,7 @@ from leeway.evolution.census import spread_of
 from leeway.evolution.genomes import founder_genomes, gene_bounds
 from leeway.evolution.state import Laws
 from leeway.evolution.world import mutated
-from leeway.kernels.arithmetic import draw_key, random_word
-from leeway.streams import stream_keys
+from leeway.kernels.arithmetic import draw_key, random_word, stream_key
 
 _LINEAGES = 1024
 
@@ -46,9 +45,9 @@ def _lineage(
     values: Tensor, genes: slice | int, laws: Laws, seed: int, purpose: str
 ) -> Iterator[Tensor]:
     low, high = (bound[genes] for bound in gene_bounds(values.device))
-    key = stream_keys([seed], purpose)[0].tolist()
+    key = stream_key(seed, purpose)
     positions = torch.arange(values.numel(), device=values.device).view(values.shape)
     for generation in count():
         yield values
-        words = random_word(*draw_key(key[0], key[1], generation), positions)
+        words = random_word(*draw_key(*key, generation), positions)
         values = mutated(laws, values, words).clamp(low, high)

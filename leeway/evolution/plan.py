@@ -13,7 +13,7 @@ _TEMPLATE = Path(__file__).with_name("watch.html")
 
 def plan_dataset(world: World, hardware: Hardware) -> Job:
     subject, habitat = f"evolution/{world.name}", {"habitat": world.only(Habitat)}
-    seconds_a_tick = 1.5e-7 * world.size**2
+    seconds_a_tick = 1.1e-7 * world.size**2
     runs = [
         Job(
             "evolve",

@@ -4,6 +4,8 @@ The functions also run as they are, on numbers and arrays.
 Words are 32 bits wide: the masks do nothing in Triton and keep wider integers in range elsewhere.
 """
 
+import hashlib
+import struct
 from typing import Any
 
 from numpy import float32
@@ -18,6 +20,11 @@ def mix(word: Any) -> Any:
 
 def random_word(key0: Any, key1: Any, position: Any) -> Any:
     return mix(mix((key0 + position) & 0xFFFFFFFF) ^ key1)
+
+
+def stream_key(seed: int, purpose: str) -> tuple[int, int]:
+    """The two words that name a seed's stream for one purpose. No kernel needs this."""
+    return struct.unpack_from("<2I", hashlib.sha256(f"{seed} {purpose}".encode()).digest())
 
 
 def draw_key(key0: Any, key1: Any, draw: Any) -> tuple[Any, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -30,9 +31,17 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and cache the machine code on disk."""
     # numba names cache files after the function and misses edits to other modules. The digest
     # catches those, and keeps unlike nodes that share a file system apart.
-    build = digest([code_digest(function.__module__), CPU_FEATURES])
-    function.__qualname__ += f"_{build}"
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    build = [code_digest(function.__module__), CPU_FEATURES]
+
+    # numba numbers a function's variants as it saves them, so two jobs that save at once could
+    # swap theirs. Under a name of its own, each variant is the only one.
+    @cache
+    def variant(*dtypes: np.dtype) -> Callable[..., Any]:
+        copy = FunctionType(function.__code__, function.__globals__)
+        copy.__qualname__ += f"_{digest([*build, *map(str, dtypes)])}"
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(copy)
+
+    return lambda *given: variant(*(a.dtype for a in given if isinstance(a, np.ndarray)))(*given)
 
 
 def spread(compiled: Callable[..., None], count: int, *arguments: object) -> None:

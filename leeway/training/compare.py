@@ -8,13 +8,15 @@ from leeway.progress import progress
 from leeway.results import join, quantity
 from leeway.training.distances import COSTLY, METRICS, Pairs, user_metric
 from leeway.training.model import Perceptron
-from leeway.training.settings import Comparison, Metric
+from leeway.training.settings import Metric
 
 
-def compare_seeds(data: xr.Dataset, *blocks: xr.Dataset, comparison: Comparison) -> xr.Dataset:
+def compare_seeds(
+    data: xr.Dataset, *blocks: xr.Dataset, metrics: list[Metric], partners: int
+) -> xr.Dataset:
     weights = join([block[["weights"]] for block in blocks], "seed")["weights"]
-    members = pairs_of(weights.sizes["seed"], comparison.partners)
-    whole, by_layer = _measure(data, blocks[0], weights.values, members, comparison.metrics)
+    members = pairs_of(weights.sizes["seed"], partners)
+    whole, by_layer = _measure(data, blocks[0], weights.values, members, metrics)
     seeds = weights["seed"].values[members]
     return xr.Dataset(
         {
@@ -22,7 +24,7 @@ def compare_seeds(data: xr.Dataset, *blocks: xr.Dataset, comparison: Comparison)
             "layer_distance": quantity("dropout metric pair progress layer", by_layer, "distance"),
         },
         {
-            "metric": _names(comparison.metrics),
+            "metric": _names(metrics),
             "layer": quantity("layer", np.arange(by_layer.shape[-1]) + 1, "layer"),
             "first_seed": quantity("pair", seeds[:, 0], "first seed of the pair"),
             "second_seed": quantity("pair", seeds[:, 1], "second seed of the pair"),

@@ -49,14 +49,16 @@ def plan_dataset(target: BaseTarget, hardware: Hardware, compare: bool = True) -
         job("train", "block:train_block", [data], len(seeds) * training, seeds=seeds, **how)
         for seeds in blocks(target.seeds, target.seeds_per_job)
     ]
-    pairs = len(target.seeds) * min(len(target.seeds), target.partners) / 2
+    partners = target.partners or _default_partners(len(target.seeds))
+    pairs = len(target.seeds) * min(len(target.seeds), partners) / 2
     measured = [
         job(
             "compare",
             "compare:compare_seeds",
             [data, *trained],
             pairs * comparing,
-            comparison=target.only(groups.Comparison),
+            metrics=target.metrics,
+            partners=partners,
         ),
         job("compare", "behaviour:describe", [data, *trained], 0, masks=target.masks),
     ]
@@ -89,6 +91,11 @@ def plan_dataset(target: BaseTarget, hardware: Hardware, compare: bool = True) -
     )
 
 
+def _default_partners(seeds: int) -> int:
+    """As many pairs as 65 seeds have in all, or 30 partners each, so that time grows linearly."""
+    return max(30, 2 * (65 * 32 // seeds))
+
+
 def _seconds_a_seed(target: BaseTarget) -> tuple[float, float]:
     """Rough times on one core: to train a seed at every dropout, and to compare one pair."""
     ends = getattr(target, "cells", 1 + len(getattr(target, "inputs", [])))
@@ -99,7 +106,7 @@ def _seconds_a_seed(target: BaseTarget) -> tuple[float, float]:
         else getattr(target, "rows", 6001)
     )
     rounds = min(target.max_rounds, 6 * target.patience)
-    training = rounds * rows * (8e-9 + 4e-11 * weights)
+    training = rounds * rows * (8e-9 + 2.2e-11 * weights)
     comparing = len(target.metrics) * (3e-4 + 8e-7 * weights)
     return len(target.dropout) * training, len(target.dropout) * comparing
 

@@ -94,8 +94,8 @@ class Protocol(Settings):
 class Comparison(Settings):
     metrics: list[Metric] = [*BUILT_IN_METRICS]
     """The distances to measure. `file.py:function` adds one of your own."""
-    partners: Annotated[Whole, Field(ge=2, multiple_of=2)] = 64
-    """The most other seeds that a seed is compared with. Up to this many, all pairs are used."""
+    partners: Annotated[Whole, Field(ge=2, multiple_of=2)] | None = None
+    """The most other seeds that a seed is compared with. By default, all among up to 65 seeds."""
 
     @field_validator("metrics")
     @classmethod

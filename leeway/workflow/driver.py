@@ -16,7 +16,7 @@ from leeway.workflow.stamps import remove_stamped
 
 # How many cores one GPU is taken to be worth. These come from design goals, not from timings.
 _GPU_WORTH = {"train": 50, "simulate": 400, "evolve": 25}
-_START_SECONDS = 3
+_START_SECONDS = 2
 
 
 def begin(plan: Plan, forced: Callable[[Job], bool]) -> None:
@@ -42,31 +42,33 @@ def has_local_gpu() -> bool:
 def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
     """Roughly how long the jobs that are left will take."""
     has_gpu = on_slurm or has_local_gpu()
-    seconds: dict[str, float] = defaultdict(float)
-    uses_gpu = False
+    shares: dict[str, float] = defaultdict(float)
+    earliest_ends: dict[Job, float] = {}
     for job in plan.pending():
         on_gpu = has_gpu and job.may_use_gpu
-        own = job.core_seconds / _GPU_WORTH[job.stage] if on_gpu else job.core_seconds
-        seconds[job.experiment or "report"] += (own + _START_SECONDS) / (
-            1 if on_gpu or on_slurm else cores
-        )
-        uses_gpu |= on_gpu
-    if not seconds:
+        own = _START_SECONDS + job.core_seconds / (_GPU_WORTH[job.stage] if on_gpu else 1)
+        shares[job.experiment] += own if on_gpu or on_slurm else own / cores
+        earliest_ends[job] = own + max((earliest_ends.get(n, 0) for n in job.needs), default=0)
+    if not shares:
         return "The study is up to date."
-    parts = ", ".join(
-        f"{name} {_duration(each)}" for name, each in seconds.items() if name != "report"
-    )
+    # A job takes one core, so further cores cannot shorten a chain of jobs.
+    shared, chain = sum(shares.values()), max(earliest_ends.values())
+    seconds, hints = max(shared, chain), ""
     if on_slurm:
         where = "of job time"
-    elif uses_gpu:
+    elif has_gpu and any(job.may_use_gpu for job in earliest_ends):
         where = "with this GPU"
     else:
         where = f"on {cores} CPU core{'s' * (cores > 1)}"
-    text = (
-        f"What is left of the study should take roughly {_duration(sum(seconds.values()))} {where}"
+        if seconds > max(600, 2 * shared):
+            hints += " A smaller `seeds_per_job` would keep more of them busy."
+        if seconds > 3600:
+            hints += " `demo` runs a small study."
+    parts = ", ".join(
+        f"{name} {each / shared:.0%}" for name, each in shares.items() if name and len(shares) > 2
     )
-    hint = " `demo` runs a small study." if sum(seconds.values()) > 3600 and not has_gpu else ""
-    return f"{text}{f' ({parts})' if parts else ''}.{hint}"
+    text = f"What is left of the study should take roughly {_duration(seconds)} {where}"
+    return f"{text}{f' ({parts})' if parts else ''}.{hints}"
 
 
 def prune(plan: Plan) -> None:

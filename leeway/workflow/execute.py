@@ -1,5 +1,6 @@
 """Running one planned job as a process of its own."""
 
+import gc
 import io
 import logging
 import sys
@@ -26,6 +27,7 @@ def running(snakemake: Any) -> Iterator["Run"]:
     with path.open("w", encoding="utf-8") as log, redirect_stderr(_Lines(log, run.job.subject)):
         logging.basicConfig(format="%(message)s")
         try:
+            _import_for_good(run.job.module)
             run.require_device(snakemake.resources)
             yield run
         except LeewayError as error:
@@ -36,6 +38,14 @@ def running(snakemake: Any) -> Iterator["Run"]:
                 f"{traceback.format_exc()}{FAILURE}{type(error).__name__}: {error}", file=sys.stderr
             )
             raise SystemExit(1) from None
+
+
+def _import_for_good(module: str) -> None:
+    """Keep the garbage collector off the libraries' objects, which saves a third of starting."""
+    gc.disable()
+    import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 class Run:
@@ -56,7 +66,6 @@ class Run:
 
     def compute(self, *needs: Any, saves: Any = None) -> Any:
         # Once imported, the package's code cannot change. Data may still be read at any time.
-        import_module(self.job.module)
         self._require_digest(read_code=True)
         result = self.job.compute(*needs, saves=saves)
         self._require_digest(read_code=False)

@@ -157,3 +157,14 @@ def test_many_seeds_get_a_balanced_sample_of_pairs():
     sample = pairs_of(320, 64)
     assert len(np.unique(sample, axis=0)) == len(sample)
     assert (np.bincount(sample.ravel()) == 64).all()
+
+
+def test_by_default_pairs_grow_no_faster_than_seeds():
+    def pairs(seeds):
+        settings = {"dropout": [0], "max_rounds": 1, "metrics": ["raw"], "seeds_per_job": 320}
+        return leeway.train(
+            {"kind": "logistic", "rows": 64, "held_out_rows": 8}, seeds=seeds, **settings
+        ).sizes["pair"]
+
+    assert pairs(65) == 65 * 64 / 2
+    assert pairs(320) <= 10 * pairs(32)

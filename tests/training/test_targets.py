@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from leeway.streams import Stream
 from leeway.training import targets
 from leeway.training.automata import run_automaton
 from leeway.training.settings import Automaton, Logistic, Piecewise
@@ -51,3 +52,9 @@ def test_logistic_is_the_iterated_map_of_standardised_inputs():
         data["outputs"], np.sin(8 * np.arcsin(np.sqrt(x.clip(0, 1)))) ** 2, atol=1e-4
     )
     np.testing.assert_allclose([data["inputs"].mean(), data["inputs"].std()], [0, 1], atol=1e-5)
+
+
+def test_the_rows_come_from_the_same_stream_as_all_other_draws():
+    data = targets.logistic(Logistic(kind="logistic", rows=70_000))
+    starts = (data["inputs"] * data["input_spread"] + data["input_centre"]).values
+    np.testing.assert_allclose(starts, Stream(0, "starts").uniform(70_000, 1), atol=1e-7)

@@ -10,8 +10,11 @@ import xarray as xr
 
 import leeway
 from leeway.digest import modules_read_by
+from leeway.validation import read_study
+from leeway.workflow.driver import forecast
 from leeway.workflow.launcher import snakemake_arguments
-from tests.workflow.studies import ROOT, TINY, Study
+from leeway.workflow.plan import Plan
+from tests.workflow.studies import NOTHING, ROOT, TINY, Study
 
 
 @pytest.mark.parametrize(
@@ -68,6 +71,21 @@ def test_the_full_study_plans_without_torch_and_says_how_long_it_will_take(tmp_p
     assert done.stdout.endswith("False\n")
     assert re.search(r"should take roughly \d+ (h|min) on \d+ CPU core", done.stderr)
     assert not (tmp_path / "results").exists()
+
+
+def test_the_forecast_does_not_count_on_cores_that_no_job_can_use():
+    def minutes(cores, seeds_per_job):
+        networks = [{"name": "a", "kind": "random"}]
+        decision = {"networks": networks, "seeds_per_job": seeds_per_job}
+        plan = Plan.of(read_study(NOTHING | {"device": "cpu", "decision": decision}))
+        text = forecast(plan, cores, on_slurm=False)
+        number, unit = re.search(r"roughly (\d+) (h|min)", text).groups()
+        return int(number) * (60 if unit == "h" else 1), "seeds_per_job" in text
+
+    alone, hinted = minutes(1, 32)
+    assert not hinted
+    assert minutes(64, 32) == (pytest.approx(alone, rel=0.2), True)
+    assert minutes(32, 1) == (pytest.approx(alone / 32, rel=0.2), False)
 
 
 def test_a_dry_run_for_the_cluster_counts_on_its_gpus(tmp_path):
