@@ -45,7 +45,7 @@ def sweep(
         for count, seed in enumerate(seeds[done:], done + 1):
             network = make(seed)
             engine = network.engine
-            for group in cell_groups(network, cells, trials):
+            for group in cell_groups(network, task, cells, trials):
                 parts.append(measure(network, group, seed))
                 bar.update(len(group))
             if saves.is_due():

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from leeway.decision.network import Cells, Network
-from leeway.decision.settings import Task
+from leeway.decision.settings import Battery, Task
 from leeway.streams import Stream
 
 STRETCH = 10  # the most steps between renormalisations of a tangent
@@ -118,9 +118,10 @@ def in_parts(
         yield Trials(network, task, cells, seed, name, range(start, min(start + size, count)))
 
 
-def cell_groups(network: Network, cells: Cells, trials: int) -> list[Cells]:
-    """As many cells at a time as memory allows, with room for the readout's regression."""
-    floats = network.units * max(min(trials, _trials_at_once(network)), 8 * network.units)
+def cell_groups(network: Network, task: Task, cells: Cells, trials: int) -> list[Cells]:
+    """As many cells at a time as memory allows, with room for any readout's regression."""
+    regression = 8 * network.units if isinstance(task, Battery) else 0
+    floats = network.units * max(min(trials, _trials_at_once(network)), regression)
     return cells.split(max(1, floats_at_once(cells.gains.device) // floats))
 
 

@@ -14,6 +14,7 @@ FULL = 256  # soil, storms and warmth are whole numbers, on a scale where this i
 CERTAIN = 2**24  # and chances on this one
 NEVER = 2**40
 BLOCK = 128  # slots and cells come in multiples of this, so that a GPU's blocks are whole
+STRIDE = -(-WEIGHTS // 32) * 32  # a slot's weights are padded, to start on a cache line
 _FIRST_COVER = 0.3
 
 
@@ -110,10 +111,16 @@ ROWS = {
     "hidden": HIDDEN,
     "outputs": ACTIONS,
     "genome": GENES,
-    "weights": WEIGHTS,
-    "trace": WEIGHTS,
+    "weights": STRIDE,
+    "trace": STRIDE,
 }
 _PER_CELL = State._fields[State._fields.index("soil") : State._fields.index("energy")]
+
+
+def rows_of(s: State, name: str) -> Tensor:
+    """A (slot, value) view of one of the arrays in ROWS, without its padding."""
+    rows = getattr(s, name).view(-1, ROWS[name])
+    return rows[:, :WEIGHTS] if name in ("weights", "trace") else rows
 
 
 def whole_blocks(count: float) -> int:
@@ -152,7 +159,7 @@ def new_state(laws: Laws, seeds: list[int], purpose: str, genomes: Tensor) -> St
     arrays["name"][:] = torch.arange(laws.slots)
     arrays["parent"][:] = arrays["mother"][:] = -1
     arrays["genome"].view(worlds, -1, GENES)[:, :count] = genomes
-    arrays["weights"].view(worlds, -1, WEIGHTS)[:, :count] = genomes[..., :WEIGHTS]
+    arrays["weights"].view(worlds, -1, STRIDE)[:, :count, :WEIGHTS] = genomes[..., :WEIGHTS]
 
     low, high = gene_bounds(device)
     keys = stream_keys(seeds, f"{purpose} events", device)

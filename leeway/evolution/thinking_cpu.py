@@ -20,7 +20,7 @@ from leeway.controller import (
     WEIGHT_BOUND,
     WEIGHTS,
 )
-from leeway.evolution.state import Laws, State
+from leeway.evolution.state import STRIDE, Laws, State
 from leeway.kernels.cpu import inline
 from leeway.kernels.vectors import clip, eight_of_each, load_like, loader, prefetch, store, tanh
 
@@ -59,14 +59,14 @@ def _sum_sources(s: State, laws: Laws, slot: int, scratch: np.ndarray) -> None:
     # Two rows of 24 weights make three vectors.
     a = b = c = eight_of_each(0, 0)
     for source in range(0, SOURCES, 2):
-        even, odd, at = scratch[source], scratch[source + 1], slot * WEIGHTS + source * HIDDEN
+        even, odd, at = scratch[source], scratch[source + 1], slot * STRIDE + source * HIDDEN
         for line in 0, 16, 32:
             prefetch(s.weights, at + line + _READ_AHEAD)
         a += even * _load16(s.weights, at)
         b += eight_of_each(even, odd) * _load16(s.weights, at + 16)
         c += odd * _load16(s.weights, at + 32)
     for line in range(OUTPUT_WEIGHTS, WEIGHTS, 16):
-        prefetch(s.weights, slot * WEIGHTS + line + _READ_AHEAD)
+        prefetch(s.weights, slot * STRIDE + line + _READ_AHEAD)
     store(scratch, _SUMS, a)
     store(scratch, _SUMS + 16, b)
     store(scratch, _SUMS + 32, c)
@@ -84,7 +84,7 @@ def _respond(s: State, laws: Laws, slot: int, scratch: np.ndarray) -> None:
         store(scratch, _SUMS + HIDDEN + unit, value)
 
     # Two sums, so that an addition need not wait for the last.
-    matrix, hidden = s.weights[slot * WEIGHTS + OUTPUT_WEIGHTS :], scratch[_SUMS:]
+    matrix, hidden = s.weights[slot * STRIDE + OUTPUT_WEIGHTS :], scratch[_SUMS:]
     even, odd = hidden[0] * _load8(matrix, 0), hidden[1] * _load8(matrix, ACTIONS)
     for unit in range(2, HIDDEN, 2):
         even += hidden[unit] * _load8(matrix, unit * ACTIONS)
@@ -99,14 +99,14 @@ def _learn(s: State, slot: int, reinforcement: np.float32, scratch: np.ndarray) 
     a, b, c = _load16(scratch, _SUMS), _load16(scratch, _SUMS + 16), _load16(scratch, _SUMS + 32)
     for source in range(0, SOURCES, 2):
         even, odd = fresh * scratch[source], fresh * scratch[source + 1]
-        at = slot * WEIGHTS + source * HIDDEN
+        at = slot * STRIDE + source * HIDDEN
         _change(s, rule, at, even * a)
         _change(s, rule, at + 16, eight_of_each(even, odd) * b)
         _change(s, rule, at + 32, odd * c)
     outputs = fresh * _load8(s.outputs, slot * ACTIONS)
     for unit in range(HIDDEN + 1):
         value = scratch[_SUMS + unit] if unit < HIDDEN else f32(1)
-        _change(s, rule, slot * WEIGHTS + OUTPUT_WEIGHTS + unit * ACTIONS, value * outputs)
+        _change(s, rule, slot * STRIDE + OUTPUT_WEIGHTS + unit * ACTIONS, value * outputs)
 
 
 @inline

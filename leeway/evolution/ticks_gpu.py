@@ -7,7 +7,7 @@ import triton.language as tl
 
 from leeway import controller
 from leeway.evolution import world
-from leeway.evolution.state import BLOCK, Laws, State
+from leeway.evolution.state import BLOCK, STRIDE, Laws, State
 from leeway.kernels import elementwise_gpu
 from leeway.kernels.gpu import compile_for_triton, constant, tanh
 
@@ -15,15 +15,14 @@ _grow, _sense, _act, _settle, _inherit, _deliver, _draw = itemgetter(
     "grow", "sense", "act", "settle", "inherit", "deliver", "draw"
 )(compile_for_triton(world.SHARED, elementwise_gpu.FORMS))
 
-_BLOCK, _QUEUE = constant(BLOCK), constant(world.QUEUE)
-_SENSES, _HIDDEN, _ACTIONS, _GENES, _WEIGHTS, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DECAY, _BOUND = (
+_BLOCK, _STRIDE, _QUEUE = constant(BLOCK), constant(STRIDE), constant(world.QUEUE)
+_SENSES, _HIDDEN, _ACTIONS, _GENES, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DECAY, _BOUND = (
     constant(getattr(controller, name))
     for name in (
         "SENSES",
         "HIDDEN",
         "ACTIONS",
         "GENES",
-        "WEIGHTS",
         "OUTPUT_WEIGHTS",
         "LEAK",
         "RATE",
@@ -61,8 +60,8 @@ def think(s: tl.tuple, laws: tl.tuple) -> None:
     if tl.load(s.energy + slot) > 0:
         genome, weights, trace = (
             s.genome + slot * _GENES,
-            s.weights + slot * _WEIGHTS,
-            s.trace + slot * _WEIGHTS,
+            s.weights + slot * _STRIDE,
+            s.trace + slot * _STRIDE,
         )
         base = slot - slot % laws.slots
         teacher = base + (slot + laws.yoked) % laws.slots

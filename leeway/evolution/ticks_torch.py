@@ -6,7 +6,7 @@ from torch import Tensor
 from leeway import controller
 from leeway.controller import DECAY, GENES, LEAK, RATE
 from leeway.evolution import world
-from leeway.evolution.state import ROWS, Laws, State
+from leeway.evolution.state import ROWS, Laws, State, rows_of
 
 
 def advance(s: State, laws: Laws, ticks: range) -> None:
@@ -31,7 +31,7 @@ def advance(s: State, laws: Laws, ticks: range) -> None:
 
 
 def _think(s: State, laws: Laws, living: Tensor) -> None:
-    rows = {name: getattr(s, name).view(len(s.energy), -1) for name in ROWS}
+    rows = {name: rows_of(s, name) for name in ROWS}
     genome, weights, trace, senses = (
         rows[name][living] for name in ("genome", "weights", "trace", "senses")
     )

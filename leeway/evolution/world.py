@@ -8,7 +8,7 @@ in whole numbers, which are never negative where they are divided.
 from typing import Any
 
 from leeway.controller import ACTIONS, FEELINGS, GENES, HIDDEN, REINFORCEMENT, SENSES, WEIGHTS
-from leeway.evolution.state import CERTAIN, FULL, Laws, State
+from leeway.evolution.state import CERTAIN, FULL, STRIDE, Laws, State
 from leeway.kernels.arithmetic import draw_key, random_word
 from leeway.kernels.elementwise import add, float32, get, put, raise_to, where
 
@@ -122,8 +122,8 @@ def inherit(s: State, laws: Laws, tick: Each, world: Each, slot: Each, gene: Eac
     value = mutated(laws, get(s.genome, get(s.mother, slot) * GENES + gene), word)
     value = within(value, get(s.gene_low, gene), get(s.gene_high, gene))
     put(s.genome, slot * GENES + gene, value, real)
-    put(s.weights, slot * WEIGHTS + gene, value, real & (gene < WEIGHTS))
-    put(s.trace, slot * WEIGHTS + gene, 0, real & (gene < WEIGHTS))
+    put(s.weights, slot * STRIDE + gene, value, real & (gene < WEIGHTS))
+    put(s.trace, slot * STRIDE + gene, 0, real & (gene < WEIGHTS))
     put(s.hidden, slot * HIDDEN + gene, 0, real & (gene < HIDDEN))
 
 

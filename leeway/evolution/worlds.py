@@ -8,7 +8,7 @@ from torch import Tensor
 
 from leeway.devices import Backend, Engine
 from leeway.evolution import ticks_cpu, ticks_torch
-from leeway.evolution.state import ROWS, Laws, State, new_state
+from leeway.evolution.state import ROWS, Laws, State, new_state, rows_of
 
 _LARGE = ("genome", "weights", "trace")
 _KERNELS = {"torch": ticks_torch.advance, "numba": ticks_cpu.advance}
@@ -39,12 +39,9 @@ class Worlds:
 
     def __getitem__(self, name: str) -> Tensor:
         """A view of an array: (world, cell or slot), or (world, slot, value) if it has rows."""
-        array = getattr(self.state, name)
-        return (
-            array.view(len(self), -1, ROWS[name])
-            if ROWS.get(name, 1) > 1
-            else array.view(len(self), -1)
-        )
+        if ROWS.get(name, 1) > 1:
+            return rows_of(self.state, name).unflatten(0, (len(self), -1))
+        return getattr(self.state, name).view(len(self), -1)
 
     @property
     def alive(self) -> Tensor:
