@@ -8,8 +8,9 @@ import numba
 import numpy as np
 import torch
 
-from leeway.kernels.products import load
-from leeway.kernels.vectors import LANES, repeat, store
+from leeway.kernels.vectors import FULL_WIDTH, LANES, loader, store, zeros
+
+load = loader(LANES)
 
 
 @cache
@@ -43,7 +44,7 @@ def _least_seconds(run: Callable[[], object]) -> float:
 
 @numba.njit
 def _add_up(rows: np.ndarray, count: int) -> None:
-    total = repeat(0)
+    total = zeros(FULL_WIDTH)
     for _ in range(count):
         for row in range(len(rows)):
             total += load(rows, (row, 0))

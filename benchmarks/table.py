@@ -11,15 +11,15 @@ from benchmarks import evolution, limits, rate_network, training
 from benchmarks.timing import Race, rates
 
 Races = dict[str, list[tuple[Callable[..., Race], tuple[Any, ...]]]]
-# Training takes (hidden, seeds, rounds), and the rate network (units, seeds, trials, steps).
+# Training takes (hidden, seeds, rounds, batch), the rate network (units, seeds, trials, steps).
 # Steps and ticks take a number of worlds, and ticks whether the organisms learn.
 TRAIN, RATE = training.race, rate_network.race
 STEP, TICK = evolution.step_race, evolution.tick_race
 ON_A_CORE: Races = {
     "train": [
-        (TRAIN, ([5, 5], 32, 200)),
-        (TRAIN, ([5, 5], 4096, 40)),
-        (TRAIN, ([64, 64], 32, 200)),
+        (TRAIN, ([5, 5], 32, 200, 64)),
+        (TRAIN, ([5, 5], 4096, 40, 64)),
+        (TRAIN, ([64, 64], 32, 200, 64)),
     ],
     "rate": [(RATE, (128, 1, 256, 200)), (RATE, (256, 1, 128, 200)), (RATE, (1024, 1, 32, 100))],
     "tick": [(STEP, (1,)), (TICK, (1, True)), (TICK, (1, False))],
@@ -27,11 +27,12 @@ ON_A_CORE: Races = {
         *(
             (TRAIN, shape)
             for shape in [
-                ([7, 7], 3, 200),
-                ([7, 7], 1000, 40),
-                ([48, 48], 8, 60),
-                ([200, 200], 3, 30),
-                ([32] * 4, 8, 60),
+                ([7, 7], 3, 200, 64),
+                ([7, 7], 1000, 40, 64),
+                ([48, 48], 8, 60, 64),
+                ([200, 200], 3, 30, 64),
+                ([32] * 4, 8, 60, 64),
+                ([64, 64], 8, 40, 16),
             ]
         ),
         *((RATE, shape) for shape in [(100, 1, 256, 200), (448, 1, 64, 100), (2000, 1, 32, 30)]),
@@ -41,10 +42,10 @@ ON_A_GPU: Races = {
     "train": [
         (TRAIN, shape)
         for shape in [
-            ([5, 5], 32, 200),
-            ([5, 5], 4096, 200),
-            ([64, 64], 32, 60),
-            ([64, 64], 4096, 10),
+            ([5, 5], 32, 200, 64),
+            ([5, 5], 4096, 200, 64),
+            ([64, 64], 32, 60, 64),
+            ([64, 64], 4096, 10, 64),
         ]
     ],
     "rate": [
@@ -55,11 +56,11 @@ ON_A_GPU: Races = {
         *(
             (TRAIN, shape)
             for shape in [
-                ([7, 7], 3, 40),
-                ([7, 7], 1000, 40),
-                ([48, 48], 32, 15),
-                ([200, 200], 3, 10),
-                ([32] * 4, 32, 15),
+                ([7, 7], 3, 40, 64),
+                ([7, 7], 1000, 40, 64),
+                ([48, 48], 32, 15, 64),
+                ([200, 200], 3, 10, 64),
+                ([32] * 4, 32, 15, 64),
             ]
         ),
         *(

@@ -17,10 +17,8 @@ from leeway.training import targets
 from leeway.training.model import Perceptron
 from leeway.training.settings import Automaton, Piecewise
 
-BATCH = 64
 
-
-def race(hidden: list[int], members: int, rounds: int, device: torch.device) -> Race:
+def race(hidden: list[int], members: int, rounds: int, batch: int, device: torch.device) -> Race:
     """Hidden layers of 8 or fewer learn `piecewise`, and wider ones Rule 110."""
     target: dict[str, Any] = {"kind": "piecewise" if max(hidden) <= 8 else "automaton"}
     data = (
@@ -38,6 +36,7 @@ def race(hidden: list[int], members: int, rounds: int, device: torch.device) -> 
             "max_rounds": rounds,
             "patience": rounds,
             "seeds_per_job": members,
+            "batch_size": batch,
             "device": device.type,
         }
         return {
@@ -49,13 +48,14 @@ def race(hidden: list[int], members: int, rounds: int, device: torch.device) -> 
                 compare=False,
                 **settings,
             ),
-            "jax": (_jax(network, x, y, members, 3 * few), 3 * few / rounds),
-            "torch": (_torch(network, x, y, members, few, device), few / rounds),
+            "jax": (_jax(network, x, y, members, 3 * few, batch), 3 * few / rounds),
+            "torch": (_torch(network, x, y, members, few, batch, device), few / rounds),
         }
 
     name = f"train {'-'.join(map(str, network.widths))}, {members} seeds, {rounds} rounds"
-    flops = 2 * BATCH * (3 * sum(products) - products[0])
-    steps = members * rounds * (len(x) // BATCH)
+    name += f", batch {batch}" * (batch != 64)
+    flops = 2 * batch * (3 * sum(products) - products[0])
+    steps = members * rounds * (len(x) // batch)
     return Race(name, "member-steps", steps, limits.peak_flops(device) / flops, contenders)
 
 
@@ -65,6 +65,7 @@ def _torch(
     y: np.ndarray,
     members: int,
     rounds: int,
+    batch: int,
     device: torch.device,
 ) -> Run:
     inputs, outputs = torch.tensor(x, device=device), torch.tensor(y, device=device)
@@ -78,7 +79,7 @@ def _torch(
     def run() -> None:
         for _ in range(rounds):
             order = torch.rand(members, len(x), device=device).argsort(1)
-            for rows in order.split(BATCH, 1)[: len(x) // BATCH]:
+            for rows in order.split(batch, 1)[: len(x) // batch]:
                 values = inputs[rows]
                 for depth, (matrix, bias) in enumerate(layers):
                     values = torch.baddbmm(bias, values.relu() if depth else values, matrix)
@@ -91,13 +92,15 @@ def _torch(
     return run
 
 
-def _jax(network: Perceptron, x: np.ndarray, y: np.ndarray, members: int, rounds: int) -> Run:
+def _jax(
+    network: Perceptron, x: np.ndarray, y: np.ndarray, members: int, rounds: int, batch: int
+) -> Run:
     start = network.random_weights(stream_keys(range(members), "init"), he=True).numpy()
     layers = [(jnp.array(matrix.mT), jnp.array(bias)) for matrix, bias in network.layers(start)]
     order = np.random.default_rng(0).permuted(
         np.tile(np.arange(len(x), dtype=np.int32), (members, 1)), axis=1
     )
-    batches = jnp.array(order[:, : len(x) // BATCH * BATCH].reshape(members, -1, BATCH))
+    batches = jnp.array(order[:, : len(x) // batch * batch].reshape(members, -1, batch))
     inputs, outputs = jnp.array(x), jnp.array(y)
 
     def loss(weights: Any, rows: Any) -> Any:

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from leeway.kernels.vectors import FUSE, LANES, REGISTER, TypeAndCode, Vector, shuffle
+from leeway.kernels.vectors import FUSE, REGISTER, TypeAndCode, Vector, shuffle
 
 _LINE = Vector(REGISTER).machine_type
 # Shuffles within groups of four lanes, and of whole groups, are twice as fast as general ones.
@@ -86,7 +86,7 @@ def any_set(_: Any, vector: Any) -> TypeAndCode:
     """Whether any lane is other than +0."""
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        words = Vector(LANES, types.uint32).machine_type
+        words = Vector(vector.lanes, types.uint32).machine_type
         bits, *rest = _registers(builder, builder.bitcast(arguments[0], words))
         for part in rest:
             bits = builder.or_(bits, part)
@@ -101,5 +101,5 @@ def any_set(_: Any, vector: Any) -> TypeAndCode:
 def _registers(builder: Any, vector: Any) -> list[Any]:
     return [
         shuffle(builder, vector, vector, range(at, at + REGISTER))
-        for at in range(0, LANES, REGISTER)
+        for at in range(0, vector.type.count, REGISTER)
     ]

@@ -36,12 +36,17 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     # numba numbers a function's variants as it saves them, so two jobs that save at once could
     # swap theirs. Under a name of its own, each variant is the only one.
     @cache
-    def variant(*dtypes: np.dtype) -> Callable[..., Any]:
+    def variant(*forms: object) -> Callable[..., Any]:
         copy = FunctionType(function.__code__, function.__globals__)
-        copy.__qualname__ += f"_{digest([*build, *map(str, dtypes)])}"
+        copy.__qualname__ += f"_{digest([*build, *map(str, forms)])}"
         return numba.njit(cache=True, nogil=True, **_OPTIONS)(copy)
 
-    return lambda *given: variant(*(a.dtype for a in given if isinstance(a, np.ndarray)))(*given)
+    return lambda *given: variant(*map(_form, given))(*given)
+
+
+def _form(value: object) -> object:
+    """What may set one call's types apart from another's."""
+    return len(value) if isinstance(value, tuple) else getattr(value, "dtype", None)
 
 
 def spread(compiled: Callable[..., None], count: int, *arguments: object) -> None:

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from leeway.kernels.arithmetic import draw_key, random_ticks, scramble
 from leeway.kernels.cpu import kernel, spread
-from leeway.kernels.vectors import LANES, counting, store
+from leeway.kernels.vectors import FULL_WIDTH, LANES, counting, store, zeros
 
 
 def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
@@ -42,7 +42,11 @@ def _shuffles(
     for row in range(first, last):
         key0, key1 = draw_key(keys[row, 0], keys[row, 1], draws[row])
         for index in range(0, blocks << bits, LANES):
-            store(images, index, scramble(key0, key1, counting() + index, blocks, bits))
+            store(
+                images,
+                index,
+                scramble(key0, key1, counting(zeros(FULL_WIDTH)) + index, blocks, bits),
+            )
         for index in range(count):
             image = images[index]
             while image >= count:

@@ -2,6 +2,7 @@
 
 Unlike a library's, they cost nothing to call on a 5-by-5 layer, they can leave out rows and terms
 that are known to be 0, and an entry's rounding never depends on how many other rows there are.
+Where a function takes `zero`, that vector is as wide as the rows that it works on.
 """
 
 from typing import Any
@@ -11,10 +12,10 @@ from numba.extending import register_jitable
 
 from leeway.kernels.across_lanes import dots, transpose_square
 from leeway.kernels.cpu import inline
-from leeway.kernels.vectors import LANES, REGISTER, loader, repeat, store
+from leeway.kernels.vectors import FULL_WIDTH, LANES, REGISTER, load_like, loader, store, zeros
 
 HALF = LANES // 2
-load, _load_half = loader(LANES), loader(HALF)
+_load_half = loader(HALF)
 Four = tuple[Any, Any, Any, Any]
 
 
@@ -39,11 +40,11 @@ def four_of(rows: np.ndarray, at: int) -> Four:
 
 
 @inline
-def four_products(left: np.ndarray, rows: Four, right: np.ndarray, terms: Any) -> Four:
-    """Four rows of left[:, terms] @ right[terms], for a right that is LANES wide."""
-    sums = repeat(0), repeat(0), repeat(0), repeat(0)
+def four_products(left: np.ndarray, rows: Four, right: np.ndarray, terms: Any, zero: Any) -> Four:
+    """Four rows of left[:, terms] @ right[terms]."""
+    sums = zero, zero, zero, zero
     for term in terms:
-        sums = _add_multiples(sums, left, rows, term, load(right, (np.uintp(term), 0)))
+        sums = _add_multiples(sums, left, rows, term, load_like(right, (np.uintp(term), 0), zero))
     return sums
 
 
@@ -51,7 +52,7 @@ def four_products(left: np.ndarray, rows: Four, right: np.ndarray, terms: Any) -
 def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """out[:, :LANES] = left @ right. Rows are taken in fours, so there must be a multiple."""
     for row in range(0, len(left), 4):
-        sums = four_products(left[row:], (0, 1, 2, 3), right, range(len(right)))
+        sums = four_products(left[row:], (0, 1, 2, 3), right, range(len(right)), zeros(FULL_WIDTH))
         for k in range(4):
             store(out, (row + k, 0), sums[k])
 
@@ -64,44 +65,40 @@ def add_row_products(
     right: np.ndarray,
     numbers: np.ndarray,
     turned: np.ndarray,
+    zero: Any,
 ) -> None:
-    """out[rows] += left[rows] @ right.T, for rows of LANES. `numbers` counts up from 0.
+    """out[rows] += left[rows] @ right.T. `numbers` counts up from 0.
 
-    Most rows of a wide right go through `turned`, scratch space of (LANES, HALF). The others are
+    Most rows of a wide right go through `turned`, scratch space of (term, HALF). The others are
     summed across lanes, which takes twice as long a product but needs no transposing.
     """
     wide = len(right) - len(right) % HALF if len(left) > 2 else 0
     for column in range(0, wide, HALF):
         for row in range(0, HALF, REGISTER):
-            for lane in range(0, LANES, REGISTER):
+            for lane in range(0, len(turned), REGISTER):
                 transpose_square(turned[lane:, row:], right[:, lane:], numbers[column + row :])
         for at in range(0, len(rows), 8):
             _add_eight_products(
                 out[:, column:], left, four_of(rows, at), four_of(rows, at + 4), turned
             )
     for column in range(wide, len(right), 4):
-        others = _load_four(right, four_of(numbers[: len(right)], column))
+        others = _load_four(right, four_of(numbers[: len(right)], column), zero)
         for row in rows:
-            sums, into = dots(load(left, (row, 0)), *others), out[row, column:]
+            sums, into = dots(load_like(left, (row, 0), zero), *others), out[row, column:]
             for k in range(4):
                 if k < len(into):
                     into[k] += sums[k]
 
 
 @inline
-def add_row_sums(out: np.ndarray, array: np.ndarray, rows: np.ndarray) -> None:
-    """out[rows] += array[rows].sum(1), for rows of LANES."""
+def add_row_sums(out: np.ndarray, array: np.ndarray, rows: np.ndarray, zero: Any) -> None:
+    """out[rows] += array[rows].sum(1)."""
     for at in range(0, len(rows), 4):
         four = four_of(rows, at)
-        sums = dots(repeat(1), *_load_four(array, four))
+        sums = dots(zero + 1, *_load_four(array, four, zero))
         for k in range(4):
             if at + k < len(rows):
                 out[four[k]] += sums[k]
-
-
-@inline
-def lane_sum(vector: Any) -> np.float32:
-    return dots(repeat(1), vector, vector, vector, vector)[0]
 
 
 @inline
@@ -109,7 +106,8 @@ def _add_eight_products(
     out: np.ndarray, left: np.ndarray, upper: Four, lower: Four, right: np.ndarray
 ) -> None:
     # Eight rows, since fewer sums of this width would wait for each other.
-    above, below = _load_four_halves(out, upper), _load_four_halves(out, lower)
+    line = _load_half(right, (0, 0))
+    above, below = _load_four(out, upper, line), _load_four(out, lower, line)
     for term in range(len(right)):
         line = _load_half(right, (term, 0))
         above = _add_multiples(above, left, upper, term, line)
@@ -130,17 +128,10 @@ def _add_multiples(sums: Four, left: np.ndarray, rows: Four, term: int, line: An
 
 
 @inline
-def _load_four(array: np.ndarray, rows: Four) -> Four:
-    a, b, c, d = rows
-    return load(array, (a, 0)), load(array, (b, 0)), load(array, (c, 0)), load(array, (d, 0))
-
-
-@inline
-def _load_four_halves(array: np.ndarray, rows: Four) -> Four:
-    a, b, c, d = rows
+def _load_four(array: np.ndarray, rows: Four, like: Any) -> Four:
     return (
-        _load_half(array, (a, 0)),
-        _load_half(array, (b, 0)),
-        _load_half(array, (c, 0)),
-        _load_half(array, (d, 0)),
+        load_like(array, (rows[0], 0), like),
+        load_like(array, (rows[1], 0), like),
+        load_like(array, (rows[2], 0), like),
+        load_like(array, (rows[3], 0), like),
     )

@@ -14,6 +14,7 @@ from leeway.kernels.cpu import CPU_FEATURES, INLINE, inline
 
 REGISTER = 16 if "+avx512f" in CPU_FEATURES else 8  # the floats that one holds
 LANES = 64 if REGISTER == 16 else 16  # four sums of this width fill half the registers
+FULL_WIDTH = (0,) * (LANES // REGISTER)  # for `zeros`
 FUSE = ("contract",)
 TypeAndCode = tuple[Any, Callable[..., Any]]
 
@@ -95,13 +96,10 @@ def prefetch(_: Any, array: Any, index: Any) -> TypeAndCode:
 
 
 @intrinsic
-def repeat(_: Any, value: Any) -> TypeAndCode:
-    """The same number in each of LANES lanes."""
-
-    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _repeated(builder, arguments[0], LANES)
-
-    return Vector(LANES)(types.float32), code
+def zeros(_: Any, registers: Any) -> TypeAndCode:
+    """A vector that fills one register for each item of a tuple, whose length is in its type."""
+    vector = Vector(REGISTER * len(registers))
+    return vector(registers), lambda *_: vector.machine_type(None)
 
 
 @intrinsic
@@ -114,10 +112,10 @@ def eight_of_each(_: Any, first: Any, second: Any) -> TypeAndCode:
 
 
 @intrinsic
-def counting(_: Any) -> TypeAndCode:
-    """The words 0, 1, 2 and so on, up to LANES."""
-    words = Vector(LANES, types.uint32)
-    return words(), lambda *_: words.machine_type(list(range(LANES)))
+def counting(_: Any, like: Any) -> TypeAndCode:
+    """The words 0, 1, 2 and so on, one for each lane of another vector."""
+    words = Vector(like.lanes, types.uint32)
+    return words(like), lambda *_: words.machine_type(list(range(like.lanes)))
 
 
 @intrinsic

@@ -33,6 +33,8 @@ def kernel(stem, backend):
         ((4, 6, 6, 3, 5, 1), 10, 64, {"mesh": True}),
         ((5, 17, 3), 65, 64, {"classifies": True}),
         ((2, 3, 3), 40, 16, {"classifies": True, "activation": "tanh"}),
+        ((33, 64, 40, 16), 100, 32, {}),
+        ((33, 40, 5), 30, 7, {}),
         ((2, 4, 4, 1), 70, 64, {"mesh": True}),
         ((70, 130, 66, 80), 170, 150, {"classifies": True, "mesh": True}),
     ],
