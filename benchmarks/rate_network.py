@@ -25,6 +25,7 @@ GAINS, NOISES = (
 def race(units: int, seeds: int, trials: int, steps: int, device: torch.device) -> Race:
     def contenders() -> dict[str, Run | Part]:
         network = {"kind": "random", "units": units}
+        few = steps // 5 if device.type == "cpu" else steps  # on a CPU torch is slow and steady
         return {
             "leeway": partial(
                 leeway.simulate,
@@ -35,7 +36,7 @@ def race(units: int, seeds: int, trials: int, steps: int, device: torch.device) 
                 device=device.type,
             ),
             "jax": _jax(units, seeds, trials, steps),
-            "torch": (_torch(units, seeds, trials, steps // 5, device), steps // 5 / steps),
+            "torch": (_torch(units, seeds, trials, few, device), few / steps),
         }
 
     return Race(

@@ -54,6 +54,7 @@ def race(hidden: list[int], members: int, rounds: int, batch: int, device: torch
 
     name = f"train {'-'.join(map(str, network.widths))}, {members} seeds, {rounds} rounds"
     name += f", batch {batch}" * (batch != 64)
+    # Those of dense products, though on a CPU Leeway leaves out units that never fire.
     flops = 2 * batch * (3 * sum(products) - products[0])
     steps = members * rounds * (len(x) // batch)
     return Race(name, "member-steps", steps, limits.peak_flops(device) / flops, contenders)
@@ -77,6 +78,7 @@ def _torch(
     adam = torch.optim.Adam([each for layer in layers for each in layer], fused=True)
 
     def run() -> None:
+        torch.set_flush_denormal(True)  # as Leeway's kernels and JAX do
         for _ in range(rounds):
             order = torch.rand(members, len(x), device=device).argsort(1)
             for rows in order.split(batch, 1)[: len(x) // batch]:
@@ -88,6 +90,7 @@ def _torch(
                 loss.backward()
                 adam.step()
         loss.item()
+        torch.set_flush_denormal(False)
 
     return run
 

@@ -28,7 +28,7 @@ def coverage(table, truth):
     return ((table["low"] <= truth) & (truth <= table["high"])).mean()
 
 
-@pytest.mark.parametrize(("seeds", "partners"), [(32, 64), (120, 32)])
+@pytest.mark.parametrize(("seeds", "partners"), [(32, 64), (139, 30)])
 def test_intervals_over_dependent_pairs_cover_at_their_nominal_rate(seeds, partners):
     rng, members = np.random.default_rng(0), pairs_of(seeds, partners)
     truth = np.median(dependent_distances(rng, 400_000, 2, pairs_of(2, 2)))

@@ -38,15 +38,17 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     @cache
     def variant(*forms: object) -> Callable[..., Any]:
         copy = FunctionType(function.__code__, function.__globals__)
-        copy.__qualname__ += f"_{digest([*build, *map(str, forms)])}"
+        copy.__qualname__ += f"_{digest([build, forms])}"
         return numba.njit(cache=True, nogil=True, **_OPTIONS)(copy)
 
     return lambda *given: variant(*map(_form, given))(*given)
 
 
 def _form(value: object) -> object:
-    """What may set one call's types apart from another's."""
-    return len(value) if isinstance(value, tuple) else getattr(value, "dtype", None)
+    """What sets a value's numba type. Asking numba would take longer than a small kernel."""
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.ndim, value.flags.c_contiguous, value.flags.writeable
+    return tuple(map(_form, value)) if isinstance(value, tuple) else type(value).__name__
 
 
 def spread(compiled: Callable[..., None], count: int, *arguments: object) -> None:

@@ -34,7 +34,6 @@ def train_blocked(
     scratch: tl.tensor,
     SETTLED: tl.constexpr,
     WIDTHS: tl.constexpr,
-    TILES: tl.constexpr,
     SIZE: tl.constexpr,
     RELU: tl.constexpr,
     MESH: tl.constexpr,
@@ -43,7 +42,6 @@ def train_blocked(
     ROWS: tl.constexpr,
     STEPS: tl.constexpr,
     BATCH: tl.constexpr,
-    BATCH_TILE: tl.constexpr,
     BETAS: tl.constexpr,
 ) -> None:
     DEPTH: tl.constexpr = len(WIDTHS) - 1

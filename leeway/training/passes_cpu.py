@@ -3,7 +3,8 @@
 Values are held as (unit, row), so that one vector covers many rows however narrow the layers are.
 Layers lie one after another in the same buffer, the inputs first, and on the way back errors take
 the place of values. A ReLU unit that is 0 on all the rows adds nothing to any sum, so it is left
-out. In a trained network that is often a third of a layer.
+out, with its outgoing weights even if they are not finite. In a trained network that is often a
+third of a layer.
 """
 
 from typing import Any, NamedTuple

@@ -81,7 +81,7 @@ def plan_dataset(target: BaseTarget, hardware: Hardware, compare: bool = True) -
                 metrics=target.metrics,
             )
         )
-    recorded = target.model_dump(mode="json")
+    recorded = target.model_dump(mode="json") | {"partners": partners}
     return dataset_job(
         subject,
         "leeway.training.combine:combine",

@@ -94,8 +94,8 @@ class Protocol(Settings):
 class Comparison(Settings):
     metrics: list[Metric] = [*BUILT_IN_METRICS]
     """The distances to measure. `file.py:function` adds one of your own."""
-    partners: Annotated[Whole, Field(ge=2, multiple_of=2)] | None = None
-    """The most other seeds that a seed is compared with. By default, all among up to 65 seeds."""
+    partners: Annotated[Whole | None, Field(ge=2, multiple_of=2)] = None
+    """The most seeds that each is compared with. By default 30, or what makes about 2,000 pairs."""
 
     @field_validator("metrics")
     @classmethod

@@ -57,10 +57,11 @@ def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
     if on_slurm:
         where = "of job time"
     elif has_gpu and any(job.may_use_gpu for job in earliest_ends):
-        where = "with this GPU"
+        where = "with this GPU, if it meets Leeway's design goals"
     else:
         where = f"on {cores} CPU core{'s' * (cores > 1)}"
-        if seconds > max(600, 2 * shared):
+        divisible = any(len(job.arguments.get("seeds", ())) > 1 for job in earliest_ends)
+        if divisible and seconds > max(600, 2 * shared):
             hints += " A smaller `seeds_per_job` would keep more of them busy."
         if seconds > 3600:
             hints += " `demo` runs a small study."

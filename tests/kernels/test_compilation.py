@@ -8,7 +8,7 @@ import pytest
 
 from leeway.kernels.vectors import LANES
 
-H100_SHARED_BYTES = 227 * 1024
+SHARED_BYTES = 99 * 1024  # the least that a program gets on a GPU from Ampere onwards
 
 
 def test_every_kernel_compiles_for_an_h100_and_fits_on_the_chip(pytestconfig):
@@ -26,7 +26,7 @@ def test_every_kernel_compiles_for_an_h100_and_fits_on_the_chip(pytestconfig):
         *("train_resident", "train_blocked", "_resident", "_tiled", "_uniform", "_shuffles"),
         *("_each", "think", "_find_slots", "_pass_on_genes"),
     }
-    assert max(each["shared"] for each in built) <= H100_SHARED_BYTES
+    assert max(each["shared"] for each in built) <= SHARED_BYTES
     assert not [each for each in built if each["tf32"] or each["spilled"] > 512]
 
 

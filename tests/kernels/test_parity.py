@@ -71,6 +71,20 @@ def test_a_round_in_which_many_units_never_fire(fused, silent):
     assert torch.equal(fast.state[:, 1] == 0, plain.state[:, 1] == 0)
 
 
+def test_rows_may_be_stored_column_by_column(fused):
+    problem = cases.problem((32, 8, 16), 64, device=fused.device)
+    turned = {name: getattr(problem, name).T.contiguous().T for name in ("inputs", "targets")}
+    runs = problem.first_runs([0])
+    order, train = (
+        shuffles(runs.order_keys, runs.rounds, 64),
+        kernel("training.round", fused).train_round,
+    )
+    assert torch.equal(
+        train(replace(problem, **turned), problem.first_runs([0]), order),
+        train(problem, runs, order),
+    )
+
+
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 def test_a_weight_that_is_not_a_number_shows_in_the_loss(fused, activation):
     problem = cases.problem((3, 7, 2), 64, device=fused.device, dropout=[0], activation=activation)

@@ -85,6 +85,7 @@ def test_the_forecast_does_not_count_on_cores_that_no_job_can_use():
     alone, hinted = minutes(1, 32)
     assert not hinted
     assert minutes(64, 32) == (pytest.approx(alone, rel=0.2), True)
+    assert not minutes(1000, 1)[1]
     assert minutes(32, 1) == (pytest.approx(alone / 32, rel=0.2), False)
 
 
