@@ -138,4 +138,5 @@ def evenly(total: int, count: int) -> list[int]:
 
 
 def _trials_at_once(network: Network) -> int:
-    return max(1, min(FLOATS_A_CELL // network.units, 2**14))
+    # More would be no faster, and a stretch's noise would outgrow a CPU's cache.
+    return max(1, min(FLOATS_A_CELL // network.units, 2**11))
