@@ -33,8 +33,8 @@ class _Lesson(NamedTuple):
 def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
     losses, network = torch.empty_like(runs.dropout), problem.network
     lesson = _Lesson(
-        problem.inputs.contiguous().numpy(),
-        problem.targets.contiguous().numpy(),
+        problem.inputs.numpy(),
+        problem.targets.numpy(),
         problem.wiring.numpy(),
         problem.schedule.numpy(),
         problem.batch_size,

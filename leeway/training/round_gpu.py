@@ -22,12 +22,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
     losses, network = torch.empty_like(runs.dropout), problem.network
     arrays = (
         *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
-        *(
-            problem.inputs.contiguous(),
-            problem.targets.contiguous(),
-            problem.wiring,
-            problem.schedule,
-        ),
+        *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
     )
     tiles = [triton.next_power_of_2(width) for width in network.widths]
     batch_tile = triton.next_power_of_2(problem.batch_size)

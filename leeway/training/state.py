@@ -23,7 +23,7 @@ def share_of(rounds: np.ndarray, share: np.ndarray | float) -> np.ndarray:
 
 
 def tensor_of(rows: xr.DataArray, device: torch.device) -> Tensor:
-    return torch.tensor(rows.values, device=device).contiguous()
+    return torch.tensor(rows.values, device=device)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class Problem:
     targets: Tensor
     he_weights: bool = True
     learns: bool = True  # otherwise a round changes nothing, and gives the mean loss of all rows
+
+    def __post_init__(self) -> None:
+        # The fused kernels read a row as one piece of memory.
+        for name in "inputs", "targets":
+            object.__setattr__(self, name, getattr(self, name).contiguous())
 
     @classmethod
     def of(

@@ -53,6 +53,7 @@ triton.runtime.driver.set_active(AbsentH100())
 
 for widths, batch_size, network in [
     ((1, 5, 5, 1), 64, {}),
+    ((2, 16, 2), 64, {"activation": "tanh", "classifies": True}),  # tempts Triton to plain TF32
     ((32, 64, 64, 32), 64, {}),
     ((1, 32, 32, 1), 64, {}),
     ((32, 200, 200, 130), 150, {"classifies": True}),
