@@ -10,17 +10,17 @@ import torch
 
 from benchmarks import limits
 from benchmarks.timing import Part, Race, Run
-from leeway import controller
-from leeway.base_settings import Hardware
-from leeway.controller import ACTIONS, HIDDEN, SENSES, WEIGHTS
-from leeway.devices import computing_on
-from leeway.evolution.genomes import founder_genomes
+from leeway.compute import controller
+from leeway.compute.controller import ACTIONS, HIDDEN, SENSES, WEIGHTS
+from leeway.compute.devices import computing_on
+from leeway.compute.kernels.products import aligned_zeros
+from leeway.compute.kernels.vectors import loader, store
+from leeway.config.base import Hardware
+from leeway.evolution.engines.batch import Worlds
+from leeway.evolution.engines.thinking_cpu import SCRATCH, think
 from leeway.evolution.settings import Habitat
-from leeway.evolution.state import Laws, State
-from leeway.evolution.thinking_cpu import SCRATCH, think
-from leeway.evolution.worlds import Worlds
-from leeway.kernels.products import aligned_zeros
-from leeway.kernels.vectors import loader, store
+from leeway.evolution.worlds.genomes import founder_genomes
+from leeway.evolution.worlds.state import Laws, State
 
 TICKS = 1000  # a year, so that every run sees every season
 FOUNDERS = 1024
@@ -36,7 +36,7 @@ def step_race(count: int, device: torch.device) -> Race:
         if device.type == "cpu":
             _steps(State(*(array.numpy() for array in worlds.state)), worlds.laws)
             return
-        from leeway.evolution import ticks_gpu
+        from leeway.evolution.engines import ticks_gpu
 
         for _ in range(TICKS):
             ticks_gpu.think[(count * FOUNDERS,)](worlds.state, worlds.laws, num_warps=2)

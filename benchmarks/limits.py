@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import torch
 
-from leeway.kernels.vectors import FULL_WIDTH, LANES, loader, store, zeros
+from leeway.compute.kernels.vectors import FULL_WIDTH, LANES, loader, store, zeros
 
 load = loader(LANES)
 

@@ -12,9 +12,9 @@ import torch
 import leeway
 from benchmarks import limits
 from benchmarks.timing import Part, Race, Run
-from leeway.decision.rate_network import random_coupling, random_input_weights
+from leeway.decision.engines.stretch_torch import Circuit
+from leeway.decision.models.rate import random_coupling, random_input_weights
 from leeway.decision.settings import Grid
-from leeway.decision.stretch_torch import Circuit
 
 DT = 0.1
 GAINS, NOISES = (

@@ -12,20 +12,17 @@ import torch
 import leeway
 from benchmarks import limits
 from benchmarks.timing import Part, Race, Run
-from leeway.streams import stream_keys
-from leeway.training import targets
-from leeway.training.model import Perceptron
-from leeway.training.settings import Automaton, Piecewise
+from leeway.compute.streams import stream_keys
+from leeway.training.models.perceptron import Perceptron
+from leeway.training.runs.prepare import prepare
+from leeway.training.targets.automaton import Automaton
+from leeway.training.targets.piecewise import Piecewise
 
 
 def race(hidden: list[int], members: int, rounds: int, batch: int, device: torch.device) -> Race:
     """Hidden layers of 8 or fewer learn `piecewise`, and wider ones Rule 110."""
     target: dict[str, Any] = {"kind": "piecewise" if max(hidden) <= 8 else "automaton"}
-    data = (
-        targets.piecewise(Piecewise(**target))
-        if max(hidden) <= 8
-        else targets.automaton(Automaton(**target))
-    )
+    data = prepare(Piecewise(**target)) if max(hidden) <= 8 else prepare(Automaton(**target))
     x, y = data["inputs"].values, data["outputs"].values
     network = Perceptron((x.shape[1], *hidden, y.shape[1]))
     products = [a * b for a, b in pairwise(network.widths)]

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from leeway.base_settings import Settings
+from leeway.config.base import Settings
 from leeway.settings import Study
 from leeway.validation import SUBJECTS, models_in
 

@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+FORMAT_VERSION = 1  # of the datasets that this version writes
 
 # Imported on first use, so that planning a run does not wait for torch.
 _HOMES = {
     "LeewayError": "errors",
-    "align": "training.networks",
+    "align": "training.calls",
     "decide": "api",
-    "distance": "training.networks",
+    "distance": "training.calls",
     "evolve": "api",
-    "fit_psychometric": "decision.psychometrics",
-    "load_network": "training.networks",
-    "lyapunov_spectrum": "decision.lyapunov",
-    "mutual_information": "decision.information",
+    "fit_psychometric": "decision.measures.psychometrics",
+    "load_network": "training.calls",
+    "lyapunov_spectrum": "decision.measures.lyapunov",
+    "mutual_information": "decision.measures.information",
     "simulate": "api",
     "train": "api",
 }
@@ -25,13 +26,13 @@ if TYPE_CHECKING:
     from leeway.api import evolve as evolve
     from leeway.api import simulate as simulate
     from leeway.api import train as train
-    from leeway.decision.information import mutual_information as mutual_information
-    from leeway.decision.lyapunov import lyapunov_spectrum as lyapunov_spectrum
-    from leeway.decision.psychometrics import fit_psychometric as fit_psychometric
+    from leeway.decision.measures.information import mutual_information as mutual_information
+    from leeway.decision.measures.lyapunov import lyapunov_spectrum as lyapunov_spectrum
+    from leeway.decision.measures.psychometrics import fit_psychometric as fit_psychometric
     from leeway.errors import LeewayError as LeewayError
-    from leeway.training.networks import align as align
-    from leeway.training.networks import distance as distance
-    from leeway.training.networks import load_network as load_network
+    from leeway.training.calls import align as align
+    from leeway.training.calls import distance as distance
+    from leeway.training.calls import load_network as load_network
 
 
 def __getattr__(name: str) -> Any:

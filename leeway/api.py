@@ -5,14 +5,14 @@ from typing import Any
 
 import xarray as xr
 
-from leeway.base_settings import Hardware
+from leeway.config.base import Hardware
 from leeway.decision import plan as decision
 from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
-from leeway.saves import Saves
+from leeway.jobs.job import Job, with_needs
+from leeway.store.saves import Saves
 from leeway.training import plan as training
 from leeway.validation import SUBJECTS, read_study
-from leeway.workflow.jobs import Job, with_needs
 
 
 def train(target: Mapping[str, Any], *, compare: bool = True, **settings: Any) -> xr.Dataset:
@@ -23,7 +23,7 @@ def train(target: Mapping[str, Any], *, compare: bool = True, **settings: Any) -
     holds the runs alone: rounds, losses and weights.
     """
     settings = {"twins": [], "late_nudges": []} | settings
-    return _compute(training.plan_dataset(*_read("training", target, settings), compare))
+    return _compute(training.plan_dataset(*_read("training", target, settings), compare=compare))
 
 
 def decide(network: Mapping[str, Any], **settings: Any) -> xr.Dataset:
@@ -69,5 +69,5 @@ def _read(
 def _compute(last: Job) -> xr.Dataset:
     results: dict[Job, xr.Dataset] = {}
     for job in with_needs([last]):
-        results[job] = job.compute(*(results[need] for need in job.needs), saves=Saves())
+        results[job] = job.compute(results.__getitem__, Saves())
     return results[last]

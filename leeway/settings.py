@@ -2,14 +2,39 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
-from leeway.base_settings import Hardware, NonNegative, Seeded
-from leeway.decision.settings import Decision
-from leeway.evolution.settings import Evolution
-from leeway.training.settings import Training
+from leeway.config.base import Hardware, NamedApart, NonNegative, Seeded
+from leeway.config.kinds import entry_of_any_kind
+from leeway.decision import networks
+from leeway.decision import settings as decision
+from leeway.evolution import settings as evolution
+from leeway.training import settings as training
+from leeway.training import targets
+
+if TYPE_CHECKING:
+    Target = training.Target
+    Network = decision.Network
+else:
+    Target = entry_of_any_kind(targets, training.Target)
+    Network = entry_of_any_kind(networks, decision.Network)
+
+
+class Training(training.Inheritable):
+    targets: Annotated[list[Target], NamedApart] = []
+    """What the networks learn. An empty list switches the experiment off."""
+
+
+class Decision(decision.Inheritable):
+    networks: Annotated[list[Network], NamedApart] = []
+    """The networks to test. An empty list switches the experiment off."""
+
+
+class Evolution(evolution.Inheritable):
+    worlds: Annotated[list[evolution.World], NamedApart] = []
+    """The worlds to evolve in. An empty list switches the experiment off."""
 
 
 def _safe_folder(folder: str) -> str:

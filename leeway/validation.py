@@ -7,8 +7,8 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from leeway.base_settings import Settings
-from leeway.decision.settings import EvolvedNetwork
+from leeway.config.base import Settings
+from leeway.decision.networks.evolved import Evolved
 from leeway.errors import LeewayError
 from leeway.evolution.settings import World
 from leeway.settings import Study
@@ -32,7 +32,7 @@ def read_study(config: Mapping[str, Any]) -> Study:
         for index, subject in enumerate(resolved[name]):
             try:
                 subject.check()
-                if isinstance(subject, EvolvedNetwork) and not subject.path:
+                if isinstance(subject, Evolved) and not subject.path:
                     own_seeds = "seeds" in study.decision.networks[index].model_fields_set
                     resolved[name][index] = _with_world(subject, resolved["evolution"], own_seeds)
             except ValueError as error:
@@ -47,9 +47,7 @@ def read_study(config: Mapping[str, Any]) -> Study:
     )
 
 
-def _with_world(
-    network: EvolvedNetwork, worlds: list[World], own_seeds: bool
-) -> EvolvedNetwork | None:
+def _with_world(network: Any, worlds: list[World], own_seeds: bool) -> Any:
     """The network tied to its world and that world's seeds. None if evolution is switched off."""
     world = next((world for world in worlds if network.world in (None, world.name)), None)
     if world is None:

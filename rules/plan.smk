@@ -7,7 +7,7 @@ import tempfile
 from leeway.errors import LeewayError
 from leeway.validation import read_study
 from leeway.workflow import driver
-from leeway.workflow.jobs import SHARD_STAGES
+from leeway.jobs.job import SHARD_STAGES
 from leeway.workflow.plan import Plan
 
 # Cluster jobs parse this workflow again. They get the config as it was at launch.
@@ -65,7 +65,7 @@ def planned(wildcards):
 def needs(job):
     begin()
     # Names carry digests, so a file's age says nothing, unless its job is forced to run again.
-    files = PLAN.outputs(job.needs)
+    files = PLAN.outputs(job.needed)
     if not (workflow.dag_settings and workflow.dag_settings.forcerun):
         files = list(map(ancient, files))
     # A stale product must be remade even when it is asked for by name, without its stamp.

@@ -13,7 +13,7 @@ torch.set_num_threads(1)
 @pytest.fixture(params=["numba", "triton"])
 def fused(request):
     """Each fused engine, with the device that it runs on here."""
-    from leeway.devices import Backend
+    from leeway.compute.devices import Backend
 
     if request.param == "triton":
         pytest.importorskip("triton")

@@ -8,7 +8,7 @@ import yaml
 from snakemake.utils import update_config
 
 from docs import write_settings
-from leeway.controller import ACTION_NAMES, SENSE_NAMES
+from leeway.compute.controller import ACTION_NAMES, SENSE_NAMES
 from leeway.validation import read_study
 from leeway.workflow.plan import Plan
 

@@ -3,7 +3,7 @@
 import pytest
 import xarray as xr
 
-from leeway.saves import Saves
+from leeway.store.saves import Saves
 from tests.workflow.studies import TINY, planned
 
 TARGET = {
@@ -49,12 +49,11 @@ def test_a_killed_job_resumes_with_identical_results(config, tmp_path):
     results = {}
     for job in planned({"seeds": 3} | config).jobs:
         if job.stage in ("prepare", "train", "simulate", "evolve"):
-            needs = [results[need] for need in job.needs]
-            results[job] = job.compute(*needs, saves=Saves())
+            results[job] = job.compute(results.get, Saves())
         if job.resumes:
             for kills in range(30):
                 try:
-                    resumed = job.compute(*needs, saves=Fatal(tmp_path / job.state.name, 0))
+                    resumed = job.compute(results.get, Fatal(tmp_path / job.state.name, 0))
                 except KeyboardInterrupt:
                     continue
                 assert kills > 0

@@ -2,7 +2,6 @@ import pytest
 import yaml
 
 from leeway import LeewayError
-from leeway.settings import Study
 from leeway.validation import SUBJECTS, read_study
 
 PIECEWISE, RANDOM = {"name": "a", "kind": "piecewise"}, {"name": "a", "kind": "random"}
@@ -25,7 +24,10 @@ EVOLVED = {"name": "a", "kind": "evolved"}
             {"training": {"dropout": [1]}},
             "training.dropout[0]: should be less than or equal to 0.99",
         ),
-        ({"training": {"metrics": ["l2"]}}, "training.metrics[0]: should be one of raw, sorted"),
+        (
+            {"training": {"metrics": ["l2"]}},
+            "training.metrics[0]: should be one of aligned, barrier",
+        ),
         ({"training": {"metrics": ["no.py:f"]}}, "training.metrics[0]: there is no file no.py"),
         (
             {"training": {"targets": [{"name": "a", "kind": "automaton", "rules": 30}]}},
@@ -99,8 +101,8 @@ def test_evolved_networks_follow_the_first_world_or_are_skipped():
     assert (network.world, network.seeds, network.dt) == ("w", [0, 1, 2], 1)
 
 
-def test_the_config_file_and_python_have_the_same_defaults(pytestconfig):
+def test_the_config_file_repeats_no_default(pytestconfig):
     config = yaml.safe_load((pytestconfig.rootpath / "config.yaml").read_text())
     for experiment, subjects in SUBJECTS.items():
         assert config[experiment].pop(subjects)
-    assert Study(**config).model_dump() == Study().model_dump()
+    assert not any(config.values())

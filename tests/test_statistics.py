@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from leeway.statistics import (
+from leeway.stats.intervals import (
     holm,
     mean_over_seeds,
     median_over_pairs,
@@ -10,7 +10,7 @@ from leeway.statistics import (
     p_of_no_rise,
     share_of_seeds,
 )
-from leeway.training.compare import pairs_of
+from leeway.training.runs.compare import pairs_of
 
 
 def as_pairs(values, members):

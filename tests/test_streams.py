@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy import stats
 
-from leeway.streams import Stream, shuffles, stream_keys
+from leeway.compute.streams import Stream, shuffles, stream_keys
 
 
 def test_numbers_depend_only_on_seed_purpose_and_position():

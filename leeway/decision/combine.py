@@ -5,22 +5,28 @@ from itertools import groupby
 import numpy as np
 import xarray as xr
 
-from leeway.decision.information import choice_tables, table_information
-from leeway.decision.psychometrics import fit_counts
+from leeway.decision.measures.information import choice_tables, table_information
+from leeway.decision.measures.psychometrics import fit_counts
 from leeway.decision.settings import Criteria
-from leeway.results import join, merge, quantity
+from leeway.store.datasets import join, merge, quantity
 
 _CELL = "seed gain noise"
 
 
-def combine(*shards: xr.Dataset, criteria: Criteria) -> xr.Dataset:
-    tiles = _assemble([s for s in shards if "ftle" in s], "seed", "gain", "noise")
-    noiseless = _assemble([s for s in shards if "spectrum" in s], "seed", "gain")
-    lessons = [s for s in shards if "coupling" in s]
+def combine(
+    batteries: list[xr.Dataset],
+    noiseless_runs: list[xr.Dataset],
+    learned: list[xr.Dataset],
+    criteria: Criteria,
+) -> xr.Dataset:
+    tiles = _assemble(batteries, "seed", "gain", "noise")
+    noiseless = _assemble(noiseless_runs, "seed", "gain")
     derived = _control(tiles, criteria) | _evidence(tiles, criteria) | _chaos(noiseless["spectrum"])
     # A seed whose world died out has no controller, and its simulation was of NaNs.
     present = tiles["ftle"].notnull().any(["gain", "noise"])
-    results = merge(tiles.assign(derived), noiseless, *([join(lessons, "seed")] if lessons else []))
+    results = merge(tiles.assign(derived), noiseless)
+    if learned:
+        results = merge(results, join(learned, "seed"))
     for name, values in results.items():
         if "seed" in values.dims and not present.all():
             results[name] = values.where(

@@ -1,145 +1,115 @@
-"""The jobs of the decision experiment."""
+"""The jobs that make a network's dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
-from leeway.base_settings import Hardware
-from leeway.decision import settings as groups
-from leeway.decision.settings import BaseNetwork, Evolved, Grid, Network, RandomNetwork, Trained
-from leeway.workflow.jobs import Job, blocks, dataset_job, drawing_job
+from leeway.config.base import Hardware
+from leeway.decision.networks.kind import Block, core_seconds
+from leeway.decision.settings import (
+    Battery,
+    Criteria,
+    Grid,
+    Network,
+    Noiseless,
+    Probes,
+    Scoring,
+    Task,
+)
+from leeway.jobs.cutting import blocks, per_cpu_job
+from leeway.jobs.job import Job, dataset_job
 
-_FIGURES = [
-    "flips",
-    "flip_curves",
-    "spectrum",
-    "control",
-    "responsive",
-    "psychometric",
-    "maps",
-    "score",
-]
-_TABLES = [
-    "cells",
-    "correlations",
-    "flip_curves",
-    "spectrum",
-    "control",
-    "windows",
-    "psychometric",
-    "information",
-    "score",
-]
-_CHECKS = {
-    "file": "leeway.decision.connectome:check_connectome",
-    "evolved": "leeway.decision.evolved_network:check_evolved",
-    "module": "leeway.decision.module_network:check_module",
-}
+_SEEDS, _GAINS, _NOISES = 16, 12, 8  # in a GPU's job
 
 
-def plan_dataset(network: BaseNetwork, hardware: Hardware, evolutions: Sequence[Job] = ()) -> Job:
-    """`evolutions` are the jobs whose results hold evolved controllers."""
-    shards: list[Job] = []
-    for seeds in blocks(network.seeds, network.seeds_per_job):
-        block = _Block(network, seeds, hardware, evolutions)
-        shards += block.makers if isinstance(network, Trained) else []
-        for gains in blocks(network.gains, network.gains_per_job):
-            shards += [
-                block.tile(gains, each) for each in blocks(network.noises, network.noises_per_job)
-            ]
-            shards.append(block.noiseless(gains))
-    criteria = {"criteria": network.only(groups.Criteria)}
-    recorded = network.model_dump(mode="json", exclude=set(groups.Scoring.model_fields))
+def plan_dataset(
+    network: Network, hardware: Hardware, for_gpu: bool = True, evolutions: Sequence[Job] = ()
+) -> Job:
+    """`for_gpu` cuts the work into few large jobs, as against many small ones.
+
+    `evolutions` are the jobs whose results hold evolved controllers.
+    """
+    seeds_a_job, gains_a_job, noises_a_job = _tile(network, for_gpu)
+    batteries, noiseless, made = [], [], []
+    for seeds in blocks(network.seeds, seeds_a_job):
+        block = Block(network, seeds, hardware, evolutions)
+        makers = network.of_kind.makers(block)
+        made += makers
+        for gains in blocks(network.gains, gains_a_job):
+            for noises in blocks(network.noises, noises_a_job):
+                batteries.append(_battery(block, makers, Grid(gains=gains, noises=noises)))
+        for gains in blocks(network.gains, gains_a_job * noises_a_job):
+            noiseless.append(_noiseless(block, makers, Grid(gains=gains, noises=[0])))
     return dataset_job(
-        f"decision/{network.name}", "leeway.decision.combine:combine", criteria, shards, recorded
+        f"decision/{network.name}",
+        "leeway.decision.combine:combine",
+        {"criteria": network.only(Criteria)},
+        {
+            "batteries": batteries,
+            "noiseless_runs": noiseless,
+            "learned": made if network.of_kind.keeps_made else [],
+        },
+        network.model_dump(mode="json", exclude=set(Scoring.model_fields)),
     )
 
 
-def plan_free_run(network: BaseNetwork, hardware: Hardware, trials: int, steps: int) -> Job:
-    task, grid = network.only(groups.Task), network.only(Grid)
-    block = _Block(network, network.seeds, hardware)
+def plan_free_run(network: Network, hardware: Hardware, trials: int, steps: int) -> Job:
+    block = Block(network, network.seeds, hardware)
+    run = {"task": network.only(Task), "grid": network.only(Grid), "trials": trials, "steps": steps}
+    return block.job("free_run:free_run", {"made": network.of_kind.makers(block)}, 0, **run)
+
+
+def _tile(network: Network, for_gpu: bool) -> tuple[int, int, int]:
+    """Seeds, gains and noises in a job. The grid's size plays no part, so it can be appended to."""
+    seeds, gains, noises = _SEEDS, _GAINS, _NOISES
+    if not for_gpu:
+        a_cell = core_seconds(network, _battery_time(network))
+        noises = per_cpu_job(a_cell, _NOISES)
+        gains = per_cpu_job(a_cell * _NOISES, _GAINS)
+        seeds = per_cpu_job(a_cell * _NOISES * _GAINS, _SEEDS)
+    return (
+        network.seeds_per_job or seeds,
+        network.gains_per_job or gains,
+        network.noises_per_job or noises,
+    )
+
+
+def _battery(block: Block, makers: list[Job], grid: Grid) -> Job:
+    own = block.network
     return block.job(
-        "free_run:free_run", block.makers, 0, task=task, grid=grid, trials=trials, steps=steps
+        "battery:simulate_tile",
+        {"made": makers},
+        len(grid.gains) * len(grid.noises) * _battery_time(own),
+        battery=own.only(Battery),
+        probes=own.only(Probes),
+        grid=grid,
     )
 
 
-def plan_drawings(planned: Sequence[tuple[Network, Job]]) -> list[Job]:
-    jobs = []
-    for network, dataset in planned:
-        tables = _TABLES + ["mean_field"] * isinstance(network, RandomNetwork)
-        figures = _FIGURES + ["learning"] * isinstance(network, Trained)
-        function, scoring = "leeway.decision.section:network_section", network.only(groups.Scoring)
-        jobs.append(
-            drawing_job(dataset.subject, function, {"scoring": scoring}, [dataset], tables, figures)
-        )
+def _noiseless(block: Block, makers: list[Job], grid: Grid) -> Job:
+    own = block.network
+    with_spectrum = [seed for seed in block.seeds if seed in own.seeds[: own.spectrum_seeds]]
+    a_trial = own.settle_time + (1 + len(own.nudge_sizes)) * own.chaos_time
+    exponents = min(own.spectrum_size, own.of_kind.rough_units())
+    spectra = len(with_spectrum) * exponents * 6 * (own.settle_time + own.spectrum_time)
+    a_gain = _calibration_time(own) + own.trials * a_trial + spectra / len(block.seeds)
+    return block.job(
+        "noiseless:simulate_noiseless",
+        {"made": makers},
+        len(grid.gains) * a_gain,
+        battery=own.only(Battery),
+        noiseless=own.only(Noiseless),
+        grid=grid,
+        spectrum_seeds=with_spectrum,
+    )
 
-    evolved = {(n.world, n.path, n.group): job for n, job in planned if isinstance(n, Evolved)}
-    for (world, path, group), job in evolved.items():
-        if group == "descendants" and (founders := evolved.get((world, path, "founders"))):
-            function, names = "leeway.decision.evolved_section:evolved_section", ["evolution"]
-            both = [founders, job]
-            jobs.append(drawing_job(job.subject, function, {}, both, names, names, "evolution"))
-    return jobs
+
+def _battery_time(own: Network) -> float:
+    """The time that is simulated for one seed and cell, over all trials."""
+    a_trial = own.settle_time + 3 * own.chaos_time + 2 * own.max_lag + 4 * own.trial_time
+    return _calibration_time(own) + own.trials * a_trial
 
 
-@dataclass
-class _Block:
-    """A block of seeds of one network."""
-
-    network: BaseNetwork
-    seeds: list[int]
-    hardware: Hardware
-    evolutions: Sequence[Job] = ()
-
-    @cached_property
-    def makers(self) -> list[Job]:
-        """The jobs that make the networks, which all others wait for."""
-        own = self.network
-        if isinstance(own, Trained):
-            time = own.updates * own.batch_trials * (own.settle_time + 12 * own.trial_time)
-            return [self.job("teaching:teach", [], time, task=own.only(groups.Task))]
-        world = f"evolution/{getattr(own, 'world', None)}"
-        runs = [job for job in self.evolutions if job.subject == world]
-        return [job for job in runs if set(self.seeds).intersection(job.arguments["seeds"])]
-
-    def tile(self, gains: list[float], noises: list[float]) -> Job:
-        return self._on_grid(
-            "tile:simulate_tile", gains, noises, probes=self.network.only(groups.Probes)
-        )
-
-    def noiseless(self, gains: list[float]) -> Job:
-        first = self.network.seeds[: self.network.spectrum_seeds]
-        return self._on_grid(
-            "noiseless:simulate_noiseless",
-            gains,
-            [0],
-            noiseless=self.network.only(groups.Noiseless),
-            spectrum_seeds=[seed for seed in self.seeds if seed in first],
-        )
-
-    def job(self, function: str, needs: list[Job], simulated_time: float, **arguments: Any) -> Job:
-        own = self.network
-        source = own.only(own.source_model)
-        units = getattr(own, "units", 64 if isinstance(own, Evolved) else 400)
-        seconds_a_step = 1e-11 * units**2 + 1e-9 * units
-        return Job(
-            "simulate",
-            f"decision/{own.name}",
-            f"leeway.decision.{function}",
-            {"source": source, "seeds": self.seeds, "hardware": self.hardware} | arguments,
-            needs,
-            resumes=True,
-            check=_CHECKS.get(source.kind) if not getattr(own, "world", None) else None,
-            core_seconds=len(self.seeds) * simulated_time / own.dt * seconds_a_step,
-        )
-
-    def _on_grid(
-        self, function: str, gains: list[float], noises: list[float], **arguments: Any
-    ) -> Job:
-        own, grid = self.network, Grid(gains=gains, noises=noises)
-        a_trial = 2 * own.settle_time + 3 * own.chaos_time + 2 * own.max_lag + 5 * own.trial_time
-        time = len(gains) * len(noises) * own.trials * a_trial
-        return self.job(
-            function, self.makers, time, battery=own.only(groups.Battery), grid=grid, **arguments
-        )
+def _calibration_time(own: Network) -> float:
+    if own.readout != "fitted":
+        return 0
+    trials = own.calibration_trials_per_unit * own.of_kind.rough_units()
+    return trials * (own.settle_time + own.trial_time)

@@ -2,12 +2,10 @@
 
 import xarray as xr
 
-from leeway.results import join, merge, quantity
+from leeway.store.datasets import join, merge, quantity
 
 
-def combine(recording: xr.Dataset, *shards: xr.Dataset) -> xr.Dataset:
-    runs, tests = (
-        join([shard for shard in shards if name in shard], "seed") for name in ("genome", "intake")
-    )
+def combine(blocks: list[xr.Dataset], tests: list[xr.Dataset], recording: xr.Dataset) -> xr.Dataset:
+    runs = join(blocks, "seed")
     runs["extinct"] = quantity("seed", runs["population"][:, -1] == 0, "the population died out")
-    return merge(runs, tests, recording)
+    return merge(runs, join(tests, "seed"), recording)

@@ -1,71 +1,56 @@
-"""The jobs of the evolution experiment."""
+"""The jobs that make a world's dataset."""
 
-from dataclasses import replace
-from pathlib import Path
+from leeway.config.base import Hardware
+from leeway.evolution.settings import MAX_SLOTS, Habitat, Records, Tests, World
+from leeway.jobs.cutting import blocks, per_cpu_job
+from leeway.jobs.job import Job, Needs, dataset_job
 
-from leeway.base_settings import Hardware
-from leeway.evolution.settings import Habitat, Records, Tests, World
-from leeway.workflow.jobs import Job, blocks, dataset_job, drawing_job
-
-_TESTS = ["population", "adaptation", "memory", "plasticity", "inheritance", "replay"]
-_TEMPLATE = Path(__file__).with_name("watch.html")
+_GPU_SEEDS = 32
+_USUAL_TICKS = 100_000  # cuts ignore the real number, so that a longer run goes on from a shorter
 
 
-def plan_dataset(world: World, hardware: Hardware) -> Job:
+def plan_dataset(world: World, hardware: Hardware, for_gpu: bool = True) -> Job:
+    """`for_gpu` cuts the work into few large jobs, as against many small ones."""
     subject, habitat = f"evolution/{world.name}", {"habitat": world.only(Habitat)}
-    seconds_a_tick = 1.1e-7 * world.size**2
-    runs = [
-        Job(
+    how = habitat | {"hardware": hardware}
+    runs, tests = [], []
+    for seeds in blocks(world.seeds, world.seeds_per_job or _usual_block(world, for_gpu)):
+        a_tick = len(seeds) * _seconds_a_tick(world)
+        run = Job(
             "evolve",
             subject,
-            "leeway.evolution.block:evolve_block",
-            habitat
-            | {
-                "records": world.only(Records),
-                "ticks": world.ticks,
-                "seeds": seeds,
-                "hardware": hardware,
-            },
+            "leeway.evolution.runs.main_run:evolve_block",
+            how | {"records": world.only(Records), "ticks": world.ticks, "seeds": seeds},
             resumes=True,
             extends_along="ticks",
-            core_seconds=len(seeds) * world.ticks * seconds_a_tick,
+            core_seconds=world.ticks * a_tick,
         )
-        for seeds in blocks(world.seeds, world.seeds_per_job)
-    ]
-    testing = habitat | {"tests": world.only(Tests), "hardware": hardware}
-    tests = [
-        Job(
+        test = Job(
             "evolve",
             subject,
-            "leeway.evolution.assays:run_tests",
-            testing,
-            [run],
-            core_seconds=len(run.arguments["seeds"]) * 4 * world.replay_ticks * seconds_a_tick,
+            "leeway.evolution.runs.assays:run_tests",
+            how | {"tests": world.only(Tests)},
+            {"block": run},
+            core_seconds=4 * world.replay_ticks * a_tick,
         )
-        for run in runs
-    ]
+        runs.append(run)
+        tests.append(test)
     recording = Job(
         "compare",
         subject,
-        "leeway.evolution.recording:record",
+        "leeway.evolution.runs.recording:record",
         habitat | {"ticks": world.watch_ticks},
-        runs[:1],
+        {"blocks": runs},
     )
+    shards: Needs = {"blocks": runs, "tests": tests, "recording": recording}
     recorded = world.model_dump(mode="json")
-    return dataset_job(
-        subject, "leeway.evolution.combine:combine", {}, [recording, *runs, *tests], recorded
-    )
+    return dataset_job(subject, "leeway.evolution.combine:combine", {}, shards, recorded)
 
 
-def plan_drawings(planned: list[tuple[World, Job]]) -> list[Job]:
-    jobs = []
-    for world, dataset in planned:
-        function, tables = (
-            "leeway.evolution.section:world_section",
-            [*_TESTS, "effects", "lineages"],
-        )
-        job = drawing_job(
-            dataset.subject, function, {"template": _TEMPLATE}, [dataset], tables, _TESTS
-        )
-        jobs.append(replace(job, products=[*job.products, Path("watch", f"{world.name}.html")]))
-    return jobs
+def _usual_block(world: World, for_gpu: bool) -> int:
+    most = min(_GPU_SEEDS, int(MAX_SLOTS / (world.size**2 * world.slots_per_cell)))
+    return most if for_gpu else per_cpu_job(_USUAL_TICKS * _seconds_a_tick(world), most)
+
+
+def _seconds_a_tick(world: World) -> float:
+    return 1.1e-7 * world.size**2

@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from leeway.base_settings import (
+from leeway.config.base import (
     Count,
     Name,
-    NamedApart,
     NonNegative,
     Positive,
     Real,
@@ -17,6 +16,7 @@ from leeway.base_settings import (
     Whole,
 )
 
+MAX_SLOTS = 2**19  # in one job
 Energy = Annotated[Whole, Field(ge=0, le=10**6)]
 Ticks = Annotated[Count, Field(le=10**8)]
 
@@ -89,8 +89,8 @@ class Inheritable(Tests, Records, Habitat, Seeded):
     """The length of the main run. Raising it continues from where the run ended."""
     watch_ticks: Annotated[Count, Field(le=1000)] = 200
     """The length of the stretch that the watch page replays, as far as 20 MB allow."""
-    seeds_per_job: Count = 32
-    """Worlds that one job steps together."""
+    seeds_per_job: Count | None = None
+    """Worlds that one job steps. By default 32 on a GPU, and a few minutes' work on a CPU."""
 
 
 class World(Inheritable):
@@ -100,16 +100,11 @@ class World(Inheritable):
     def check(self) -> None:
         if self.slots_per_cell < self.founders_per_cell:
             raise ValueError("slots_per_cell leaves no room for the founders; raise it")
-        slots = self.size**2 * self.slots_per_cell * min(self.seeds_per_job, len(self.seeds))
-        if slots > 2**19:
+        slots = self.size**2 * self.slots_per_cell * min(self.seeds_per_job or 1, len(self.seeds))
+        if slots > MAX_SLOTS:
             raise ValueError(
-                f"one job would hold {slots:.0f} slots, and the limit is {2**19}; lower"
+                f"one job would hold {slots:.0f} slots, and the limit is {MAX_SLOTS}; lower"
                 " seeds_per_job"
             )
         if self.ticks > 100_000 * self.record_ticks:
             raise ValueError("there would be over 100000 censuses; raise record_ticks")
-
-
-class Evolution(Inheritable):
-    worlds: Annotated[list[World], NamedApart] = Field(default=[])
-    """The worlds to evolve in. An empty list switches the experiment off."""

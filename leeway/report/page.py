@@ -2,9 +2,10 @@
 
 import base64
 import html
-import json
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,15 @@ from markupsafe import Markup
 from leeway import __version__
 
 
-def render(results: Path, *paths: Path, template: Path, timings: list[list[str]]) -> str:
-    sections = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
+def render(
+    sections: list[dict[str, Any]], template: Path, timings: list[list[str]]
+) -> Callable[[Path], str]:
+    return partial(_page, sections, template, timings)
+
+
+def _page(
+    sections: list[dict[str, Any]], template: Path, timings: list[list[str]], results: Path
+) -> str:
     questions: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for number, section in enumerate(sections):
         section["anchor"] = f"section-{number}"

@@ -10,10 +10,10 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.files import replacing, write_text
 from leeway.report.prose import Answers
 from leeway.report.style import empty_figure, paper_style
-from leeway.results import settings_of
+from leeway.store.datasets import settings_of
+from leeway.store.files import replacing, write_text
 
 
 @dataclass

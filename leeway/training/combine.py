@@ -3,16 +3,15 @@
 import numpy as np
 import xarray as xr
 
-from leeway.results import join, merge, quantity
+from leeway.store.datasets import join, merge, quantity
 
 _STUCK_ABOVE_MEDIAN = 2
 _BLOWN_UP_ABOVE_START = 10
 
 
-def combine(data: xr.Dataset, *shards: xr.Dataset) -> xr.Dataset:
-    blocks = [shard for shard in shards if "rounds" in shard]
-    twins = [shard for shard in shards if "twin_distance" in shard]
-    measured = [shard for shard in shards if "distance" in shard or "fit" in shard]
+def combine(
+    data: xr.Dataset, blocks: list[xr.Dataset], measured: list[xr.Dataset], twins: list[xr.Dataset]
+) -> xr.Dataset:
     longest = max((block["round"] for block in blocks), key=len)
     runs = join([block.reindex(round=longest) for block in blocks], "seed")
 
@@ -28,4 +27,6 @@ def combine(data: xr.Dataset, *shards: xr.Dataset) -> xr.Dataset:
     runs["stuck"] = quantity("dropout seed", stuck, "final loss above twice the median")
     runs.attrs["form"] = data.attrs["form"]
     scaling = data.drop_dims(["row", "test_row"])
-    return merge(runs, scaling, *measured, *([join(twins, "seed")] if twins else []))
+    if twins:
+        measured = [*measured, join(twins, "seed")]
+    return merge(runs, scaling, *measured)

@@ -1,94 +1,82 @@
-"""The jobs of the training experiment."""
+"""The jobs that make a target's dataset."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from leeway.base_settings import Hardware
-from leeway.training import settings as groups
-from leeway.training.settings import Automaton, BaseTarget, Table
-from leeway.workflow.jobs import Job, Stage, blocks, dataset_job, drawing_job
+from leeway.config.base import Hardware
+from leeway.jobs.code import Code
+from leeway.jobs.cutting import blocks, per_cpu_job
+from leeway.jobs.job import Job, Needs, Stage, dataset_job
+from leeway.training import metrics as built_in
+from leeway.training.settings import Architecture, Regimen, Target, Twins
 
-_PREPARE = {
-    "piecewise": "targets:piecewise",
-    "automaton": "targets:automaton",
-    "logistic": "targets:logistic",
-    "table": "table_target:table",
-    "function": "function_target:function",
-}
-_CHECKS = {
-    "table": "leeway.training.table_target:table",
-    "function": "leeway.training.function_target:check_function",
-}
+_GPU_SEEDS = 32
+_USUAL_TWINS = 8  # cuts ignore the real number, so that asking for twins retrains nothing
 
 
-def plan_dataset(target: BaseTarget, hardware: Hardware, compare: bool = True) -> Job:
-    subject, source = f"training/{target.name}", target.only(target.source_model)
+def plan_dataset(
+    target: Target, hardware: Hardware, for_gpu: bool = True, compare: bool = True
+) -> Job:
+    """`for_gpu` cuts the work into few large jobs, as against many small ones."""
+    subject = f"training/{target.name}"
 
-    def job(stage: Stage, function: str, needs: list[Job], seconds: float, **arguments: Any) -> Job:
-        check = _CHECKS.get(source.kind) if stage == "prepare" else None
+    def job(stage: Stage, function: str, needs: Needs, seconds: float, **arguments: Any) -> Job:
+        function = f"leeway.training.runs.{function}"
+        resumes = stage == "train"
         return Job(
-            stage,
-            subject,
-            f"leeway.training.{function}",
-            arguments,
-            needs,
-            check=check,
-            resumes=stage == "train",
-            core_seconds=seconds,
+            stage, subject, function, arguments, needs, resumes=resumes, core_seconds=seconds
         )
 
     training, comparing = _seconds_a_seed(target)
+    usual_block = _GPU_SEEDS if for_gpu else per_cpu_job(_USUAL_TWINS * training, _GPU_SEEDS)
     how = {
-        "architecture": target.only(groups.Architecture),
-        "protocol": target.only(groups.Protocol),
+        "architecture": target.only(Architecture),
+        "regimen": target.only(Regimen),
         "hardware": hardware,
     }
-    data = job("prepare", _PREPARE[source.kind], [], 0, source=source)
-    trained = [
-        job("train", "block:train_block", [data], len(seeds) * training, seeds=seeds, **how)
-        for seeds in blocks(target.seeds, target.seeds_per_job)
+    metrics = [
+        Code(f"{built_in.__name__}.{metric}", "measure") if isinstance(metric, str) else metric
+        for metric in target.metrics
     ]
-    partners = target.partners or _default_partners(len(target.seeds))
-    pairs = len(target.seeds) * min(len(target.seeds), partners) / 2
-    measured = [
-        job(
-            "compare",
-            "compare:compare_seeds",
-            [data, *trained],
-            pairs * comparing,
-            metrics=target.metrics,
-            partners=partners,
-        ),
-        job("compare", "behaviour:describe", [data, *trained], 0, masks=target.masks),
-    ]
-    for block in trained if has_twins(target) else []:
+
+    def compared_twins(block: Job) -> Job:
         runs = len(block.arguments["seeds"]) * (len(target.twins) + len(target.late_nudges))
-        twins = job(
-            "train",
-            "twins:train_twins",
-            [data, block],
-            runs * training,
-            twins=target.only(groups.Twins),
-            **how,
-        )
-        measured.append(
+        main = {"data": data, "block": block}
+        kinds = target.only(Twins)
+        twins = job("train", "twins:train_twins", main, runs * training, twins=kinds, **how)
+        needs = main | {"twins": twins}
+        return job("compare", "compare:compare_twins", needs, 2 * runs * comparing, metrics=metrics)
+
+    data = job("prepare", "prepare:prepare", {}, 0, source=target.of_kind)
+    trained = [
+        job("train", "main_runs:train_block", {"data": data}, len(own) * training, seeds=own, **how)
+        for own in blocks(target.seeds, target.seeds_per_job or usual_block)
+    ]
+    runs: Needs = {"data": data, "blocks": trained}
+    partners = target.partners or _default_partners(len(target.seeds))
+    measured, twins = [], []
+    if compare:
+        seconds = len(target.seeds) * min(len(target.seeds), partners) / 2 * comparing
+        measured = [
             job(
                 "compare",
-                "compare:compare_twins",
-                [data, block, twins],
-                2 * runs * comparing,
-                metrics=target.metrics,
-            )
-        )
+                "compare:compare_seeds",
+                runs,
+                seconds,
+                metrics=metrics,
+                partners=partners,
+            ),
+            job("compare", "behaviour:describe", runs, 0, masks=target.masks),
+        ]
+        if has_twins(target):
+            twins = [compared_twins(block) for block in trained]
     recorded = target.model_dump(mode="json") | {"partners": partners}
-    return dataset_job(
-        subject,
-        "leeway.training.combine:combine",
-        {},
-        [data, *trained, *measured * compare],
-        recorded,
-    )
+    shards = {**runs, "measured": measured, "twins": twins}
+    return dataset_job(subject, "leeway.training.combine:combine", {}, shards, recorded)
+
+
+def has_twins(target: Target) -> bool:
+    return bool(target.metrics and target.twins)
 
 
 def _default_partners(seeds: int) -> int:
@@ -96,50 +84,11 @@ def _default_partners(seeds: int) -> int:
     return max(30, 2 * (65 * 32 // seeds))
 
 
-def _seconds_a_seed(target: BaseTarget) -> tuple[float, float]:
+def _seconds_a_seed(target: Target) -> tuple[float, float]:
     """Rough times on one core: to train a seed at every dropout, and to compare one pair."""
-    ends = getattr(target, "cells", 1 + len(getattr(target, "inputs", [])))
-    weights = sum(a * b for a, b in pairwise([ends, *target.hidden, ends]))
-    rows = (
-        target.path.stat().st_size / 30
-        if isinstance(target, Table)
-        else getattr(target, "rows", 6001)
-    )
+    rows, inputs, outputs = target.of_kind.rough_shape()
+    weights = sum(a * b for a, b in pairwise([inputs, *target.hidden, outputs]))
     rounds = min(target.max_rounds, 6 * target.patience)
-    training = rounds * rows * (8e-9 + 2.2e-11 * weights)
+    training = rounds * max(1, rows) * (8e-9 + 2.2e-11 * weights)
     comparing = len(target.metrics) * (3e-4 + 8e-7 * weights)
     return len(target.dropout) * training, len(target.dropout) * comparing
-
-
-def plan_drawings(planned: Sequence[tuple[BaseTarget, Job]]) -> list[Job]:
-    jobs = []
-    for target, dataset in planned:
-        tables = ["runs", "summary", "behaviours", "shortcuts"]
-        figures = ["fits", "loss", "rounds"]
-        if target.metrics:
-            tables += ["distance", "growth"]
-            figures += ["distance", "layers"]
-        if {"aligned", "function"}.issubset(target.metrics):
-            figures += ["weights_and_function"]
-        figures += ["behaviours"]
-        if has_twins(target):
-            tables += ["twins", "twin_gaps", "twin_growth"]
-            figures += ["twins"]
-        if target.masks and any(target.dropout):
-            tables += ["monte_carlo"]
-            figures += ["monte_carlo"]
-        figures += ["shortcuts"]
-        function = "leeway.training.section:target_section"
-        jobs.append(drawing_job(dataset.subject, function, {}, [dataset], tables, figures))
-
-    with_twins = [dataset for target, dataset in planned if has_twins(target)]
-    automata = [dataset for target, dataset in planned if isinstance(target, Automaton)]
-    for name, datasets in {"causes": with_twins, "automata": automata}.items():
-        if datasets:
-            function = f"leeway.training.section:{name}_section"
-            jobs.append(drawing_job("training", function, {}, datasets, [name], [name], part=name))
-    return jobs
-
-
-def has_twins(target: BaseTarget) -> bool:
-    return bool(target.metrics and target.twins)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from leeway.workflow.jobs import FAILURE, Job
+from leeway.jobs.job import FAILURE, Job
 from leeway.workflow.lock import locked
 from leeway.workflow.plan import Plan
 from leeway.workflow.stamps import remove_stamped
@@ -48,7 +48,7 @@ def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
         on_gpu = has_gpu and job.may_use_gpu
         own = _START_SECONDS + job.core_seconds / (_GPU_WORTH[job.stage] if on_gpu else 1)
         shares[job.experiment] += own if on_gpu or on_slurm else own / cores
-        earliest_ends[job] = own + max((earliest_ends.get(n, 0) for n in job.needs), default=0)
+        earliest_ends[job] = own + max((earliest_ends.get(n, 0) for n in job.needed), default=0)
     if not shares:
         return "The study is up to date."
     # A job takes one core, so further cores cannot shorten a chain of jobs.

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import json
 import logging
 import sys
 import traceback
@@ -12,10 +13,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from leeway.digest import forget
 from leeway.errors import LeewayError
-from leeway.results import list_differences, read_dataset, write_dataset
-from leeway.workflow.jobs import FAILURE, Job
+from leeway.jobs.digest import forget
+from leeway.jobs.job import FAILURE, Job
+from leeway.store.datasets import list_differences, read_dataset, write_dataset
 from leeway.workflow.stamps import remove_stamped, write_stamp
 
 
@@ -56,18 +57,19 @@ class Run:
     def require_device(self, resources: Any) -> None:
         asked = resources.get("gpu") or "gpu" in str(resources.get("gres"))
         if asked and self.job.may_use_gpu:
-            from leeway.devices import require_gpu
+            from leeway.compute.devices import require_gpu
 
             require_gpu("This job asked Slurm for a GPU")
 
-    def read_datasets(self) -> list[Any]:
-        paths = [need.products[0] if need.products else need.path for need in self.job.needs]
-        return [read_dataset(self.results / path) for path in paths]
+    def result_of(self, need: Job) -> Any:
+        if need.stage == "draw":
+            return json.loads((self.results / need.path).read_bytes())
+        return read_dataset(self.results / (need.products[0] if need.products else need.path))
 
-    def compute(self, *needs: Any, saves: Any = None) -> Any:
+    def compute(self, saves: Any = None) -> Any:
         # Once imported, the package's code cannot change. Data may still be read at any time.
         self._require_digest(read_code=True)
-        result = self.job.compute(*needs, saves=saves)
+        result = self.job.compute(self.result_of, saves)
         self._require_digest(read_code=False)
         # Earlier products go with their stamp, since the new job may write fewer.
         for stamp in (self.results / self.job.path).parent.glob(f"{self.job.label}-*.json"):
@@ -76,12 +78,12 @@ class Run:
 
     def write_shard(self, save_seconds: float) -> None:
         if not self.job.resumes:
-            write_dataset(self.compute(*self.read_datasets()), self.results / self.job.path)
+            write_dataset(self.compute(), self.results / self.job.path)
             return
-        from leeway.saves import Saves  # it imports torch, which light jobs do without
+        from leeway.store.saves import Saves  # it imports torch, which light jobs do without
 
         saves = Saves(self.results / self.job.state, save_seconds)
-        shard = self.compute(*self.read_datasets(), saves=saves)
+        shard = self.compute(saves)
         shard.attrs = list_differences([shard.attrs, saves.earlier])
         write_dataset(shard, self.results / self.job.path)
         saves.discard()

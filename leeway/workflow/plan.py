@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from leeway.base_settings import Hardware
+from leeway.config.base import Hardware
 from leeway.decision import plan as decision
-from leeway.digest import digest
+from leeway.decision.report import plan as decision_report
 from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
+from leeway.evolution.report import plan as evolution_report
+from leeway.jobs.digest import digest
+from leeway.jobs.job import Job, with_needs
 from leeway.settings import Study
 from leeway.training import plan as training
-from leeway.workflow.jobs import Job, with_needs
+from leeway.training.report import plan as training_report
 
 _OURS = re.compile(r"(\.partial-\w+-)?\w+-[0-9a-f]{16}(\.nc|\.json|-\d+(-end)?\.pt)")
 _TEMPLATE = Path(__file__).parents[1] / "report" / "page.html"
@@ -33,16 +36,23 @@ class Plan:
         targets = [(t, training.plan_dataset(t, hardware)) for t in study.training.targets]
         worlds = [(w, evolution.plan_dataset(w, hardware)) for w in study.evolution.worlds]
         runs = [job for job in with_needs(job for _, job in worlds) if job.extends_along]
-        networks = [(n, decision.plan_dataset(n, hardware, runs)) for n in study.decision.networks]
+        networks = [
+            (n, decision.plan_dataset(n, hardware, True, runs)) for n in study.decision.networks
+        ]
         drawings = [
-            *training.plan_drawings(targets),
-            *decision.plan_drawings(networks),
-            *evolution.plan_drawings(worlds),
+            *training_report.plan_drawings(targets),
+            *decision_report.plan_drawings(networks),
+            *evolution_report.plan_drawings(worlds),
         ]
         timings = [[job.experiment, job.stage, str(job.timing)] for job in with_needs(drawings)]
         arguments = {"template": _TEMPLATE, "timings": timings}
         report = Job(
-            "report", "", "leeway.report.page:render", arguments, drawings, [Path("report.html")]
+            "report",
+            "",
+            "leeway.report.page:render",
+            arguments,
+            {"sections": drawings},
+            [Path("report.html")],
         )
         return cls(
             Path(study.results),
@@ -83,12 +93,16 @@ class Plan:
         wanted = {job for job in self.jobs if job.products and missing(job)}
         for job in reversed(self.jobs):
             if job in wanted:
-                wanted.update(filter(missing, job.needs))
+                wanted.update(filter(missing, job.needed))
         return [job for job in self.jobs if job in wanted]
 
     def check_inputs(self) -> None:
         """Read the user's files and functions now, so that a bad one stops the run at once."""
-        checks = {digest(job.arguments["source"]): job for job in self.pending() if job.check}
+        checks = {
+            digest(job.arguments["source"]): job
+            for job in self.pending()
+            if "source" in job.arguments
+        }
         for job in checks.values():
             job.check_input()
 

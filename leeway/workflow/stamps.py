@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from leeway.files import write_text
-from leeway.workflow.jobs import Job
+from leeway.jobs.job import Job
+from leeway.store.files import write_text
 
 
 def write_stamp(results: Path, job: Job, contents: dict[str, Any]) -> None:

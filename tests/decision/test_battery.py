@@ -7,12 +7,13 @@ import xarray as xr
 from scipy.integrate import solve_ivp
 
 import leeway
-from leeway.decision import mean_field, stretch_torch, trials
-from leeway.decision.network import Cells
-from leeway.decision.rate_network import random_coupling
-from leeway.decision.scores import score_table
+from leeway.decision.engines import stretch_torch
+from leeway.decision.measures import mean_field, trials
+from leeway.decision.models.network import Cells
+from leeway.decision.models.rate import random_coupling
+from leeway.decision.report.scores import score_table
+from leeway.decision.report.tables import information_tests, windows
 from leeway.decision.settings import Weights
-from leeway.decision.tables import information_tests, windows
 from tests.kernels import cases
 
 PLAIN = {"nudge_sizes": [], "spectrum_seeds": 0, "trials": 126}

@@ -8,11 +8,11 @@ from scipy import stats
 from scipy.special import expit
 
 import leeway
-from leeway.decision import mean_field
 from leeway.decision.combine import horizon, kaplan_yorke_dimension
-from leeway.decision.information import permutation_p
-from leeway.decision.psychometrics import ideal_observer
-from leeway.decision.scores import pareto_front, shares_won
+from leeway.decision.measures import mean_field
+from leeway.decision.measures.information import permutation_p
+from leeway.decision.measures.psychometrics import ideal_observer
+from leeway.decision.report.scores import pareto_front, shares_won
 
 
 def test_the_logistic_map_has_exponent_ln_2():

@@ -4,10 +4,10 @@ import torch
 import xarray as xr
 
 import leeway
-from leeway.decision.connectome import check_connectome, read_connectome
-from leeway.decision.rate_network import random_coupling, random_input_weights
-from leeway.decision.settings import File
-from leeway.decision.wiring import rewired, seeded_coupling
+from leeway.decision.models.rate import random_coupling, random_input_weights
+from leeway.decision.models.wiring import rewired, seeded_coupling
+from leeway.decision.networks.file import File, prepare
+from leeway.readers.connectome import check_connectome, read_connectome
 
 BRIEF = {
     "nudge_sizes": [],
@@ -118,7 +118,7 @@ def test_a_bad_network_is_refused_with_its_cause(source, content, settings, mess
 def test_inhibitory_cells_send_negative_weights_and_the_radius_is_one(source):
     for inhibitory, count in (["D"], 1), (0.5, 2):
         own = source(EDGES, inhibitory=inhibitory)
-        coupling = seeded_coupling(read_connectome(own), own)(0)
+        coupling = seeded_coupling(prepare(own), own)(0)
         assert (coupling < 0).any(0).sum() == count
         assert not ((coupling < 0).any(0) & (coupling > 0).any(0)).any()
         assert np.abs(np.linalg.eigvals(coupling)).max() == pytest.approx(1)

@@ -4,19 +4,19 @@ import torch
 import xarray as xr
 
 import leeway
-from leeway.base_settings import Hardware
-from leeway.controller import GENES, LEAK
-from leeway.decision.evolved_network import EvolvedNetwork
-from leeway.decision.network import Cells
-from leeway.evolution.block import evolve_block
-from leeway.evolution.drift import drifted
-from leeway.evolution.genomes import founder_genomes
+from leeway.compute.controller import GENES, LEAK
+from leeway.config.base import Hardware
+from leeway.decision.models.evolved import EvolvedNetwork
+from leeway.decision.models.network import Cells
+from leeway.evolution.engines.batch import Worlds
+from leeway.evolution.measures.drift import drifted
+from leeway.evolution.report.tables import effects
+from leeway.evolution.runs.main_run import evolve_block
 from leeway.evolution.settings import Habitat, Records
-from leeway.evolution.state import Laws
-from leeway.evolution.tables import effects
-from leeway.evolution.worlds import Worlds
-from leeway.results import write_dataset
-from leeway.saves import Saves
+from leeway.evolution.worlds.genomes import founder_genomes
+from leeway.evolution.worlds.state import Laws
+from leeway.store.datasets import write_dataset
+from leeway.store.saves import Saves
 
 BRIEF = {"size": 16, "sample": 8, "test_ticks": 20, "replay_ticks": 10, "watch_ticks": 3}
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import leeway
-from leeway.controller import GENE_NAMES, LEAK
-from leeway.evolution import genomes, watch
+from leeway.compute.controller import GENE_NAMES, LEAK
+from leeway.evolution.report import watch
+from leeway.evolution.worlds import genomes
 
 TEMPLATE = Path(watch.__file__).with_name("watch.html")
 
@@ -16,7 +17,7 @@ TEMPLATE = Path(watch.__file__).with_name("watch.html")
 def results():
     with pytest.MonkeyPatch.context() as patch:
         # Fast learners, so that the page must get their changing weights right.
-        patch.setitem(genomes._FOUNDER_RANGES, leeway.controller.RATE, (0.5, 0.6))
+        patch.setitem(genomes._FOUNDER_RANGES, leeway.compute.controller.RATE, (0.5, 0.6))
         return leeway.evolve(
             {"name": "w"},
             seeds=1,

@@ -3,8 +3,8 @@ import pytest
 import torch
 from scipy import stats
 
-from leeway import controller
-from leeway.controller import (
+from leeway.compute import controller
+from leeway.compute.controller import (
     ACTION_NAMES,
     GENE_NAMES,
     GENES,
@@ -15,7 +15,7 @@ from leeway.controller import (
     SENSES,
     WEIGHTS,
 )
-from leeway.evolution.state import State
+from leeway.evolution.worlds.state import State
 from tests.kernels import cases
 
 STILL = {"growth": 0, "withering": 0, "winter_cost": 0, "storm_cost": 0}

@@ -3,18 +3,18 @@
 import numpy as np
 import torch
 
-from leeway.decision.network import Cells
-from leeway.decision.rate_network import random_coupling, random_input_weights
-from leeway.decision.stretch_torch import Circuit
-from leeway.devices import Backend
-from leeway.evolution.genomes import founder_genomes
+from leeway.compute.devices import Backend
+from leeway.compute.streams import CPU
+from leeway.decision.engines.stretch_torch import Circuit
+from leeway.decision.models.network import Cells
+from leeway.decision.models.rate import random_coupling, random_input_weights
+from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.settings import Habitat
-from leeway.evolution.state import Laws
-from leeway.evolution.worlds import Worlds
-from leeway.streams import CPU
-from leeway.training.model import Perceptron
-from leeway.training.settings import Protocol
-from leeway.training.state import Problem
+from leeway.evolution.worlds.genomes import founder_genomes
+from leeway.evolution.worlds.state import Laws
+from leeway.training.engines.problem import Problem
+from leeway.training.models.perceptron import Perceptron
+from leeway.training.settings import Regimen
 
 
 def problem(widths, rows, batch_size=64, device=CPU, dropout=(0, 0.3), **network):
@@ -23,10 +23,10 @@ def problem(widths, rows, batch_size=64, device=CPU, dropout=(0, 0.3), **network
     if network.get("classifies"):
         y = np.eye(widths[-1])[y.argmax(1)]
     x, y = (torch.tensor(each, dtype=torch.float32, device=device) for each in (x, y))
-    protocol = Protocol(
+    regimen = Regimen(
         batch_size=batch_size, dropout=dropout, learning_rate=0.003, betas=(0.8, 0.99)
     )
-    return Problem(Perceptron(widths, **network), protocol, x, y)
+    return Problem(Perceptron(widths, **network), regimen, x, y)
 
 
 def stretch(units, trials, steps, tangent, device=CPU):

@@ -15,11 +15,11 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.runtime.jit import JITFunction
 
-from leeway.decision import stretch_gpu
-from leeway.evolution import ticks_gpu
-from leeway.kernels import draws_gpu
-from leeway.streams import stream_keys
-from leeway.training import round_gpu
+from leeway.compute.kernels import draws_gpu
+from leeway.compute.streams import stream_keys
+from leeway.decision.engines import stretch_gpu
+from leeway.evolution.engines import ticks_gpu
+from leeway.training.engines import round_gpu
 from tests.kernels import cases
 
 

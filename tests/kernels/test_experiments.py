@@ -11,9 +11,10 @@ import torch
 import xarray as xr
 
 import leeway
-from leeway.decision import rate_network, sweep, teaching
-from leeway.devices import Backend
-from leeway.training import block, trainer, twins
+from leeway.compute.devices import Backend
+from leeway.decision.models import rate
+from leeway.decision.runs import over_grid, teaching
+from leeway.training.runs import main_runs, trainer, twins
 
 GPU = torch.cuda.is_available()
 BRIEF = {
@@ -36,14 +37,14 @@ def both(monkeypatch):
     pytest.importorskip("triton")
 
     def interpret():
-        from leeway.decision import stretch_gpu
-        from leeway.training import round_gpu
+        from leeway.decision.engines import stretch_gpu
+        from leeway.training.engines import round_gpu
 
         backend = contextmanager(lambda _: (yield Backend(torch.device("cpu"), "triton")))
-        for module in sweep, teaching, block, twins:
+        for module in over_grid, teaching, main_runs, twins:
             monkeypatch.setattr(module, "computing_on", backend)
         monkeypatch.setattr(trainer, "round_gpu", round_gpu, raising=False)
-        for module, kernel in (trainer, round_gpu.train_round), (rate_network, stretch_gpu.advance):
+        for module, kernel in (trainer, round_gpu.train_round), (rate, stretch_gpu.advance):
             monkeypatch.setitem(module._KERNELS, "triton", kernel)
 
     def both(call, subject, **settings):

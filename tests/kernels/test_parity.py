@@ -8,14 +8,14 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from leeway.controller import RATE
-from leeway.decision import stretch_torch
-from leeway.decision.network import Cells
-from leeway.evolution import ticks_torch
-from leeway.evolution.state import State
-from leeway.kernels import arithmetic
-from leeway.streams import shuffles, stream_keys, uniform
-from leeway.training import round_torch
+from leeway.compute.controller import RATE
+from leeway.compute.kernels import arithmetic
+from leeway.compute.streams import shuffles, stream_keys, uniform
+from leeway.decision.engines import stretch_torch
+from leeway.decision.models.network import Cells
+from leeway.evolution.engines import ticks_torch
+from leeway.evolution.worlds.state import State
+from leeway.training.engines import round_torch
 from tests.kernels import cases
 
 
@@ -46,7 +46,7 @@ def test_a_round_of_training(fused, widths, rows, batch_size, network):
         runs.rounds[1] = 5000  # past the end of Adam's schedule, and on other masks
     for _ in range(2):
         order = shuffles(plain.order_keys, plain.rounds, rows)
-        losses = kernel("training.round", fused).train_round(problem, fast, order)
+        losses = kernel("training.engines.round", fused).train_round(problem, fast, order)
         assert_close(losses, round_torch.train_round(problem, plain, order), rtol=1e-4, atol=0)
         for runs in plain, fast:
             runs.rounds.add_(1)
@@ -65,7 +65,7 @@ def test_a_round_in_which_many_units_never_fire(fused, silent):
         draws = torch.rand(bias.shape, generator=torch.Generator().manual_seed(0))
         bias -= torch.where(draws < silent, 100, 3 * (draws > 0.95)).to(fused.device)
     fast, order = plain.select(np.arange(2)), shuffles(plain.order_keys, plain.rounds, 128)
-    losses = kernel("training.round", fused).train_round(problem, fast, order)
+    losses = kernel("training.engines.round", fused).train_round(problem, fast, order)
     assert_close(losses, round_torch.train_round(problem, plain, order), rtol=1e-4, atol=0)
     assert_close(fast.state[:, 1], plain.state[:, 1], rtol=1e-3, atol=1e-6)
     assert torch.equal(fast.state[:, 1] == 0, plain.state[:, 1] == 0)
@@ -77,7 +77,7 @@ def test_rows_may_be_stored_column_by_column(fused):
     runs = problem.first_runs([0])
     order, train = (
         shuffles(runs.order_keys, runs.rounds, 64),
-        kernel("training.round", fused).train_round,
+        kernel("training.engines.round", fused).train_round,
     )
     assert torch.equal(
         train(replace(problem, **turned), problem.first_runs([0]), order),
@@ -91,7 +91,7 @@ def test_a_weight_that_is_not_a_number_shows_in_the_loss(fused, activation):
     runs = problem.first_runs([0, 1])
     runs.weights[1, 0] = torch.nan
     order = shuffles(runs.order_keys, runs.rounds, 64)
-    losses = kernel("training.round", fused).train_round(problem, runs, order)
+    losses = kernel("training.engines.round", fused).train_round(problem, runs, order)
     assert losses.isnan().tolist() == [False, True]
 
 
@@ -101,7 +101,7 @@ def test_a_round_that_only_measures_the_loss(fused, classifies, widths):
     problem = cases.problem(widths, 145, device=fused.device, dropout=[0], classifies=classifies)
     problem, runs = replace(problem, learns=False), problem.first_runs([0, 1])
     wanted = problem.network.loss(runs.weights, problem.inputs, problem.targets)
-    for engine in kernel("training.round", fused), round_torch:
+    for engine in kernel("training.engines.round", fused), round_torch:
         assert_close(
             engine.train_round(problem, runs, shuffles(runs.order_keys, runs.rounds, 145)), wanted
         )
@@ -117,7 +117,7 @@ def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
     exact = [each if each is None else each.double() for each in arrays]
     precise = stretch_torch.Circuit(circuit.coupling.double(), circuit.input_weights.double(), 0.1)
     stretch_torch.advance(precise, Cells(cells.gains.double(), cells.noises.double()), *exact)
-    kernel("decision.stretch", fused).advance(circuit, cells, *arrays)
+    kernel("decision.engines.stretch", fused).advance(circuit, cells, *arrays)
     for got, wanted in zip(arrays, exact, strict=True):
         assert_close(got, wanted, rtol=0, atol=4e-6, check_dtype=False)
 
@@ -135,7 +135,7 @@ def test_a_stretch_of_ticks(fused, changes):
     plain["genome"][..., RATE] = 0.8
     fast = plain.copy()
     ticks_torch.advance(plain.state, plain.laws, range(40, 43))
-    kernel("evolution.ticks", fused).advance(fast.state, fast.laws, range(40, 43))
+    kernel("evolution.engines.ticks", fused).advance(fast.state, fast.laws, range(40, 43))
 
     for name in set(State._fields) - {"gene_low", "gene_high"}:
         assert_close(
@@ -151,7 +151,7 @@ def test_draws(fused, count):
     there = keys.to(fused.device), draws.to(fused.device)
     key = arithmetic.draw_key(keys[:, :1], keys[:, 1:], draws[:, None])
     out = torch.empty(2, count, device=fused.device)
-    kernel("kernels.draws", fused).fill_uniform(out, *there, 7)
+    kernel("compute.kernels.draws", fused).fill_uniform(out, *there, 7)
     assert torch.equal(out.cpu(), arithmetic.random_ticks(*key, 7 + torch.arange(count)) / 2**24)
     assert torch.equal(out.cpu(), uniform(keys, draws, count, skip=7))
 
@@ -160,7 +160,7 @@ def test_draws(fused, count):
     order = arithmetic.scramble(*key, order, blocks, bits)
     while (order >= count).any():
         order = torch.where(order >= count, arithmetic.scramble(*key, order, blocks, bits), order)
-    kernel("kernels.draws", fused).fill_shuffles(out := out.int(), *there, blocks, bits)
+    kernel("compute.kernels.draws", fused).fill_shuffles(out := out.int(), *there, blocks, bits)
     assert torch.equal(out.cpu().long(), order)
 
 

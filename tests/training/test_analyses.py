@@ -4,8 +4,8 @@ import torch
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import leeway
-from leeway.training.shortcuts import skills
-from leeway.training.tables import behaviours, growth_laws
+from leeway.training.measures.shortcuts import skills
+from leeway.training.report.tables import behaviours, growth_laws
 
 ROUNDS = np.array([1, 2, 4, 8])
 

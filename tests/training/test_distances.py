@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 import leeway
-from leeway.training.compare import pairs_of
-from leeway.training.modules import with_order
+from leeway.training.models.modules import with_order
+from leeway.training.runs.compare import pairs_of
 
 X = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
 

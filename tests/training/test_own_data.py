@@ -3,9 +3,9 @@ import pytest
 import xarray as xr
 
 import leeway
-from leeway.training.function_target import check_function, function
-from leeway.training.settings import Function, Table
-from leeway.training.table_target import table
+from leeway.training.runs.prepare import prepare
+from leeway.training.targets.function import Function
+from leeway.training.targets.table import Table
 
 ROWS = [
     f"2020-01-{day:02},{('north', 'south')[day % 2]},{day * 1.5 - 9},{day * day * 10.25}"
@@ -19,7 +19,7 @@ def read(tmp_path):
     def read(text, **settings):
         (tmp_path / "mine.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
         settings = {"inputs": ["site", "x"], "outputs": ["y"]} | settings
-        return table(Table(kind="table", path=tmp_path / "mine.csv", **settings))
+        return prepare(Table(kind="table", path=tmp_path / "mine.csv", **settings))
 
     return read
 
@@ -187,9 +187,9 @@ def test_a_function_target_is_learned():
 )
 def test_a_bad_function_is_refused(make, message):
     with pytest.raises(leeway.LeewayError, match=message):
-        check_function(Function(kind="function", call=make))
+        Function(kind="function", call=make).check_input()
 
 
 def test_a_function_may_bring_its_own_held_out_rows():
-    data = function(Function(kind="function", call=lambda: (range(9), range(9), [20, 30], [2, 3])))
+    data = prepare(Function(kind="function", call=lambda: (range(9), range(9), [20, 30], [2, 3])))
     assert data["test_inputs"].values.tolist() == [[20], [30]]

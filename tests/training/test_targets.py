@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from leeway.streams import Stream
-from leeway.training import targets
-from leeway.training.automata import run_automaton
-from leeway.training.settings import Automaton, Logistic, Piecewise
+from leeway.compute.streams import Stream
+from leeway.training.runs.prepare import prepare
+from leeway.training.targets.automaton import Automaton, run_automaton
+from leeway.training.targets.logistic import Logistic
+from leeway.training.targets.piecewise import Piecewise
 
 
 def test_rule_110_from_one_cell_matches_oeis_a071049():
@@ -31,7 +32,7 @@ def test_every_rule_follows_its_digits():
 
 
 def test_piecewise_is_zero_on_its_edges():
-    y = targets.piecewise(Piecewise(kind="piecewise"))["outputs"].values[:, 0]
+    y = prepare(Piecewise(kind="piecewise"))["outputs"].values[:, 0]
     assert y[[1000, 1001, 1999, 2000, 5000, 5001]].tolist() == [0, 1, 1, 0, 0, 1]
     assert (len(y), y.sum()) == (6001, 1999)
 
@@ -39,14 +40,14 @@ def test_piecewise_is_zero_on_its_edges():
 @pytest.mark.parametrize("source", [{}, {"cells": 8, "rows": 100, "held_out_rows": 28}])
 def test_no_held_out_ring_is_trained_on(source):
     source = Automaton(kind="automaton", steps=2, **source)
-    data = targets.automaton(source)
+    data = prepare(source)
     rings = np.concatenate([data["inputs"], data["test_inputs"]])
     assert len(np.unique(rings, axis=0)) == source.rows + source.held_out_rows
     assert (data["test_outputs"] == run_automaton(data["test_inputs"].values > 0, 110, 2)).all()
 
 
 def test_logistic_is_the_iterated_map_of_standardised_inputs():
-    data = targets.logistic(Logistic(kind="logistic", steps=3))
+    data = prepare(Logistic(kind="logistic", steps=3))
     x = (data["inputs"] * data["input_spread"] + data["input_centre"]).values
     np.testing.assert_allclose(
         data["outputs"], np.sin(8 * np.arcsin(np.sqrt(x.clip(0, 1)))) ** 2, atol=1e-4
@@ -55,6 +56,6 @@ def test_logistic_is_the_iterated_map_of_standardised_inputs():
 
 
 def test_the_rows_come_from_the_same_stream_as_all_other_draws():
-    data = targets.logistic(Logistic(kind="logistic", rows=70_000))
+    data = prepare(Logistic(kind="logistic", rows=70_000))
     starts = (data["inputs"] * data["input_spread"] + data["input_centre"]).values
     np.testing.assert_allclose(starts, Stream(0, "starts").uniform(70_000, 1), atol=1e-7)

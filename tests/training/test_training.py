@@ -4,13 +4,13 @@ import torch
 import xarray as xr
 
 import leeway
-from leeway.devices import Backend
-from leeway.streams import CPU, shuffles
-from leeway.training import history
-from leeway.training.modules import as_module
-from leeway.training.settings import Protocol
-from leeway.training.stopping import StoppingRule
-from leeway.training.trainer import Trainer
+from leeway.compute.devices import Backend
+from leeway.compute.streams import CPU, shuffles
+from leeway.training.models.modules import as_module
+from leeway.training.runs import history
+from leeway.training.runs.stopping import StoppingRule
+from leeway.training.runs.trainer import Trainer
+from leeway.training.settings import Regimen
 from tests.kernels import cases
 
 SMALL = {"kind": "logistic", "rows": 200, "held_out_rows": 50, "hidden": [7, 6]}
@@ -40,7 +40,7 @@ def test_the_definition_trains_as_torch_modules_and_adam_do(classifies):
 
 
 def test_progress_is_measured_from_the_last_round_that_counted():
-    rule = StoppingRule(Protocol(patience=3, min_change=1, max_rounds=8), 4)
+    rule = StoppingRule(Regimen(patience=3, min_change=1, max_rounds=8), 4)
     curves = [
         [9, 9, 9, 9, 0, 0, 0, 0],
         [9, 8.6, 8.2, 7.8, 7.8, 7.8, 7.8, 0],  # small steps add up

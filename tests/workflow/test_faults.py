@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 from leeway import LeewayError
-from leeway.files import replacing, write_text
+from leeway.store.files import replacing, write_text
 from leeway.workflow.lock import locked
 from tests.workflow.studies import METRIC, TINY, Study, jobs_in, wait_until
 

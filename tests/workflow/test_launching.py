@@ -9,7 +9,6 @@ import pytest
 import xarray as xr
 
 import leeway
-from leeway.digest import modules_read_by
 from leeway.validation import read_study
 from leeway.workflow.driver import forecast
 from leeway.workflow.launcher import snakemake_arguments
@@ -99,19 +98,6 @@ def test_the_workflow_passes_snakemakes_lint():
         [sys.executable, "-m", "snakemake", "--lint"], cwd=ROOT, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_experiments_do_not_import_each_other_and_engines_import_no_figures():
-    for path in (ROOT / "leeway").glob("*/*.py"):
-        if (own := path.parent.name) in TINY and path.stem != "__init__":
-            packages = {name.split(".")[1] for name in modules_read_by(f"leeway.{own}.{path.stem}")}
-            assert packages & TINY.keys() == {own}, path
-    for engine in "training.block", "decision.tile", "evolution.block":
-        assert not [
-            name
-            for name in modules_read_by(f"leeway.{engine}")
-            if re.search("report|figures|scores|statistics", name)
-        ]
 
 
 def test_results_are_labelled_and_say_how_they_were_made(finished):

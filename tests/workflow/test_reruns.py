@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from leeway.workflow.jobs import SHARD_STAGES
+from leeway.jobs.job import SHARD_STAGES
 from tests.workflow.studies import METRIC, TABLE, TINY, jobs_in, planned
 
 
@@ -26,8 +26,8 @@ def test_nothing_reruns_in_a_moved_folder_with_a_fresh_checkout(study):
 
 
 def test_touching_files_or_editing_comments_reruns_nothing(study, edit):
-    edit("leeway/streams.py", "\n# A comment.\n")
-    model = Path(study.environment["PYTHONPATH"], "leeway/training/model.py")
+    edit("leeway/compute/streams.py", "\n# A comment.\n")
+    model = Path(study.environment["PYTHONPATH"], "leeway/training/models/perceptron.py")
     model.write_text(model.read_text().replace('"""The shape of a network.', '"""Reworded.'))
     (study.folder / "metric.py").write_text(f"# Mine.\n{METRIC}")
     for path in [
@@ -88,10 +88,10 @@ def test_a_changed_data_file_reruns_its_target(study):
 @pytest.mark.parametrize(
     ("module", "jobs"),
     [
-        ("leeway/training/round_cpu.py", RETRAINED),
-        ("leeway/decision/readout.py", {"simulate decision": 2} | downstream("decision")),
-        ("leeway/training/distances.py", {"compare training": 3} | downstream("training")),
-        ("leeway/decision/maps.py", {"draw decision": 1, "report": 1}),
+        ("leeway/training/engines/round_cpu.py", RETRAINED),
+        ("leeway/decision/measures/readout.py", {"simulate decision": 2} | downstream("decision")),
+        ("leeway/training/metrics/raw.py", {"compare training": 3} | downstream("training")),
+        ("leeway/decision/report/maps.py", {"draw decision": 1, "report": 1}),
         ("leeway/report/page.html", {"report": 1}),
     ],
 )

@@ -1,0 +1,78 @@
+"""Random numbers as a function of (seed, purpose, draw, position), the same on every device.
+
+Nothing here has state, so a seed's numbers never depend on what else is drawn, or in what order.
+"""
+
+import math
+from collections.abc import Iterable
+from types import ModuleType
+
+import torch
+from torch import Tensor
+
+from leeway.compute.kernels import draws_cpu
+from leeway.compute.kernels.arithmetic import stream_key
+
+if torch.backends.cuda.is_built():
+    from leeway.compute.kernels import draws_gpu
+
+CPU = torch.device("cpu")
+
+
+def stream_keys(seeds: Iterable[int], purpose: str, device: torch.device = CPU) -> Tensor:
+    """(seed, 2) words that name each seed's stream for one purpose."""
+    return torch.tensor([stream_key(seed, purpose) for seed in seeds], device=device)
+
+
+def uniform(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
+    """(key, *shape) multiples of 2**-24 in [0, 1), from one numbered draw of each stream.
+
+    `skip` passes over that many leading rows, so that a large draw can be taken in parts.
+    """
+    out = keys.new_empty((len(keys), math.prod(shape)), dtype=torch.float32)
+    _kernels(keys).fill_uniform(out, keys, draws, skip * math.prod(shape[1:]))
+    return out.view(len(keys), *shape)
+
+
+def normal(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
+    """As `uniform`, through the inverse of the normal distribution function."""
+    centred = uniform(keys, draws, *shape, skip=skip).mul_(2).sub_(1 - 2**-24)
+    return centred.erfinv_().mul_(math.sqrt(2))
+
+
+def shuffles(keys: Tensor, draws: Tensor, count: int) -> Tensor:
+    """(key, count) permutations of range(count).
+
+    Each index goes through a keyed bijection of a slightly larger range, again and again until it
+    lands below count. Unlike swapping or sorting, that needs no other index.
+    """
+    bits = max(4, count.bit_length() // 2)
+    blocks = max(16, -(-count >> bits))
+    out = keys.new_empty((len(keys), count), dtype=torch.int32)
+    _kernels(keys).fill_shuffles(out, keys, draws, blocks, bits)
+    return out
+
+
+class Stream:
+    """One seed's numbers for one purpose. Asking twice gives the same numbers."""
+
+    def __init__(self, seed: int, purpose: str, device: torch.device = CPU, skip: int = 0) -> None:
+        self._key, self._skip = stream_keys([seed], purpose, device), skip
+
+    def uniform(self, *shape: int) -> Tensor:
+        return uniform(*self._draws(range(1)), *shape, skip=self._skip)[0]
+
+    def normal(self, *shape: int) -> Tensor:
+        return self.normal_at(range(1), *shape)[0]
+
+    def normal_at(self, steps: range, *shape: int) -> Tensor:
+        """(step, *shape), with a draw of its own for each step."""
+        return normal(*self._draws(steps), *shape, skip=self._skip)
+
+    def _draws(self, steps: range) -> tuple[Tensor, Tensor]:
+        draws = torch.arange(steps.start, steps.stop, device=self._key.device)
+        return self._key.repeat(len(steps), 1), draws
+
+
+def _kernels(keys: Tensor) -> ModuleType:
+    return draws_gpu if keys.is_cuda else draws_cpu

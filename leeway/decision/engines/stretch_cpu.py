@@ -1,0 +1,113 @@
+"""A stretch of rate-network steps as one numba kernel. A few trials at a time stay in cache."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from leeway.compute.kernels.cpu import inline, kernel, spread, tanh
+from leeway.compute.kernels.products import aligned_zeros, multiply
+from leeway.compute.kernels.vectors import LANES
+from leeway.decision.engines.stretch_torch import Circuit
+from leeway.decision.models.network import Cells
+
+_TRIALS = 64
+f32 = np.float32
+
+
+def advance(
+    circuit: Circuit,
+    cells: Cells,
+    state: Tensor,
+    evidence: Tensor,
+    noise: Tensor,
+    tangent: Tensor | None,
+) -> None:
+    spread(
+        _advance,
+        len(cells) * -(-state.shape[1] // _TRIALS),
+        *(state, state[:0] if tangent is None else tangent, evidence, noise),
+        *(cells.gains, cells.noises, _panels(circuit), circuit.input_weights[0], f32(circuit.dt)),
+    )
+
+
+@lru_cache(1)
+def _panels(circuit: Circuit) -> Tensor:
+    """The coupling as (panel, source, LANES targets), each panel in one piece."""
+    units = len(circuit.coupling)
+    padded = torch.nn.functional.pad(circuit.coupling.T, (0, -units % LANES))
+    return padded.reshape(units, -1, LANES).transpose(0, 1).contiguous()
+
+
+@kernel
+def _advance(
+    first: int,
+    last: int,
+    state: np.ndarray,
+    tangent: np.ndarray,
+    evidence: np.ndarray,
+    noise: np.ndarray,
+    gains: np.ndarray,
+    noises: np.ndarray,
+    panels: np.ndarray,
+    input_weights: np.ndarray,
+    dt: np.float32,
+) -> None:
+    cells, trials, units = state.shape
+    # The tangent's rows follow the state's, so that one pass over the coupling serves both.
+    sent = aligned_zeros(2 * _TRIALS, units)
+    received = aligned_zeros(2 * _TRIALS, len(panels) * LANES)
+    for task in range(first, last):
+        cell, at = task % cells, task // cells * _TRIALS
+        count = min(_TRIALS, trials - at)
+        x, gain, kick = state[cell], gains[cell], noises[cell] * np.sqrt(dt + dt)
+        for step in range(len(evidence)):
+            for row in range(count):
+                _send(sent[row], x[at + row])
+                if len(tangent):
+                    _send_tangent(sent[count + row], sent[row], tangent[cell, at + row])
+            rows = ((2 * count if len(tangent) else count) + 3) // 4 * 4
+            for panel in range(len(panels)):
+                multiply(received[:, panel * LANES :], sent[:rows], panels[panel])
+            for row in range(count):
+                shown, draw = evidence[step, at + row], noise[step, at + row]
+                _move(x[at + row], received[row], gain, input_weights, shown, draw, kick, dt)
+                if len(tangent):
+                    _move_tangent(tangent[cell, at + row], received[count + row], gain, dt)
+
+
+@inline
+def _send(rates: np.ndarray, x: np.ndarray) -> None:
+    for unit in range(len(x)):
+        rates[unit] = tanh(x[unit])
+
+
+@inline
+def _send_tangent(sent: np.ndarray, rates: np.ndarray, tangent: np.ndarray) -> None:
+    for unit in range(len(tangent)):
+        sent[unit] = (f32(1) - rates[unit] * rates[unit]) * tangent[unit]
+
+
+@inline
+def _move(
+    x: np.ndarray,
+    received: np.ndarray,
+    gain: np.float32,
+    input_weights: np.ndarray,
+    evidence: np.float32,
+    draw: np.ndarray,
+    kick: np.float32,
+    dt: np.float32,
+) -> None:
+    for unit in range(len(x)):
+        drive = gain * received[unit] + evidence * input_weights[unit]
+        x[unit] += dt * (drive - x[unit]) + kick * draw[unit]
+
+
+@inline
+def _move_tangent(
+    tangent: np.ndarray, received: np.ndarray, gain: np.float32, dt: np.float32
+) -> None:
+    for unit in range(len(tangent)):
+        tangent[unit] += dt * (gain * received[unit] - tangent[unit])

@@ -1,0 +1,1 @@
+"""The dynamics that the kinds of network are built from."""

@@ -1,0 +1,1 @@
+"""What is tested: one kind of network a file."""

@@ -1,0 +1,84 @@
+"""What every kind of network provides, and the block of seeds that its jobs work on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from leeway.config.base import Hardware, NonNegative
+from leeway.config.kinds import Kind
+from leeway.decision.settings import Network
+from leeway.jobs.job import Job, Needs
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from leeway.compute.devices import Backend
+
+Maker = Callable[[int], Any]  # from a seed to its `models.network.Network`
+
+
+class Source(Kind):
+    """Where a network comes from. Planning imports its file, so `build` imports torch itself."""
+
+    keeps_made: ClassVar[bool] = False  # whether the dataset holds what the makers made
+
+    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
+        """`made` holds the results of the makers."""
+        raise NotImplementedError
+
+    def makers(self, block: "Block") -> list[Job]:
+        """The jobs that make a block's networks, which its simulations wait for."""
+        return []
+
+    def check_entry(self, network: Network) -> None:
+        """Raise ValueError for settings of the experiment that do not suit this kind."""
+
+    def rough_units(self) -> int:
+        """The size of a rate network that is about as costly to simulate."""
+        return 400
+
+
+class Rate(Source):
+    input_scale: NonNegative = 1
+    """A factor on the input weights. 0 cuts the network off from the evidence."""
+
+    def check_entry(self, network: Network) -> None:
+        # Euler's method turns the decay of a mode with eigenvalue -1 into growth past this step.
+        limit = min(0.5, 1.9 / (1 + max(network.gains)))
+        if network.dt > limit:
+            raise ValueError(
+                f"dt of {network.dt} is too large a step to be stable at gain "
+                f"{max(network.gains):g}; set dt to at most {limit:.3g}"
+            )
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some seeds of one network."""
+
+    network: Network
+    seeds: list[int]
+    hardware: Hardware
+    evolutions: Sequence[Job] = ()  # the jobs whose results hold evolved controllers
+
+    @property
+    def subject(self) -> str:
+        return f"decision/{self.network.name}"
+
+    def job(self, function: str, needs: Needs, simulated_time: float, **arguments: Any) -> Job:
+        """A job from `runs`. `simulated_time` is the sum over one seed's trials and cells."""
+        own = {"source": self.network.of_kind, "seeds": self.seeds, "hardware": self.hardware}
+        return Job(
+            "simulate",
+            self.subject,
+            f"leeway.decision.runs.{function}",
+            own | arguments,
+            needs,
+            resumes=True,
+            core_seconds=len(self.seeds) * core_seconds(self.network, simulated_time),
+        )
+
+
+def core_seconds(network: Network, simulated_time: float) -> float:
+    units = network.of_kind.rough_units()
+    return simulated_time / network.dt * (1e-11 * units**2 + 1e-9 * units)

@@ -1,0 +1,50 @@
+"""A rate network that has first been taught the task."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from leeway.config.base import Count, NonNegative, Positive, Whole
+from leeway.decision.networks.kind import Block, Maker, Rate
+from leeway.decision.settings import Task
+from leeway.jobs.job import Job
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from leeway.compute.devices import Backend
+
+
+class Trained(Rate):
+    kind: Literal["trained"]
+    keeps_made = True
+    units: Annotated[Whole, Field(ge=2, le=1024)] = 256
+    """Units in the network."""
+    updates: Annotated[Count, Field(le=100_000)] = 150
+    """Steps of Adam, each on a fresh batch of trials."""
+    batch_trials: Annotated[Count, Field(le=1024)] = 112
+    """Trials in a batch."""
+    learning_rate: Positive = 0.02
+    """Adam's step size, relative to the spread of each kind of starting weight."""
+    learning_noise: NonNegative = 0.2
+    """Noise while the network learns. Its gain then is 1."""
+
+    def rough_units(self) -> int:
+        return self.units
+
+    def makers(self, block: Block) -> list[Job]:
+        task = block.network.only(Task)
+        time = self.updates * self.batch_trials * (task.settle_time + 12 * task.trial_time)
+        return [block.job("teaching:teach", {}, time, task=task)]
+
+    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
+        import torch
+
+        from leeway.decision.models.rate import RateNetwork
+
+        def network(seed: int) -> RateNetwork:
+            own = made[0].sel(seed=seed)
+            inputs = self.input_scale * torch.tensor(own["input_weights"].values)[None]
+            return RateNetwork.on(backend, torch.tensor(own["coupling"].values), inputs, dt)
+
+        return network

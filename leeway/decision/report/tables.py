@@ -1,0 +1,151 @@
+"""The statistics of one network, as tables."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.stats import rankdata
+
+from leeway.decision.combine import signed_counts
+from leeway.decision.measures import mean_field
+from leeway.decision.measures.information import choice_tables, permutation_p
+from leeway.decision.measures.psychometrics import ideal_observer
+from leeway.decision.report.scores import score_table
+from leeway.decision.settings import Scoring
+from leeway.stats.correlation import correlation
+from leeway.stats.intervals import holm, median_over_seeds, resampled_seeds, share_of_seeds
+from leeway.store.datasets import settings_of
+
+MEASURES = [
+    "ftle",
+    "flip_probability",
+    "horizon",
+    "decision_time",
+    "slope",
+    "mutual_information",
+    "flexibility",
+]
+
+
+def tabulate(results: xr.Dataset, scoring: Scoring) -> dict[str, pd.DataFrame]:
+    """`results` has its gains and noises in order."""
+    quiet = results.isel(noise=0)
+    flips = [
+        median_over_seeds(quiet["flips_over_time"]).assign(noise=quiet["noise"].item()),
+        median_over_seeds(results["flips_by_size"]).assign(noise=0.0),
+    ]
+    spectra = [
+        median_over_seeds(results["spectrum"]).assign(quantity="exponent"),
+        median_over_seeds(results[["dimension", "entropy_rate"]].to_dataarray("quantity")),
+    ]
+    return {
+        "cells": cells(results),
+        "correlations": correlations(results),
+        "flip_curves": pd.concat(flips)[
+            ["gain", "noise", "flip_time", "nudge", "estimate", "low", "high", "seeds"]
+        ],
+        "spectrum": pd.concat(spectra).query("seeds > 0"),
+        "control": median_over_seeds(results[["control", "influence"]].to_dataarray("quantity")),
+        "windows": windows(results, scoring.windows),
+        "psychometric": psychometric(results),
+        "information": information_tests(results),
+        "score": score_table(results, scoring.weights),
+    } | ({"mean_field": theory(results)} if settings_of(results)["kind"] == "random" else {})
+
+
+def cells(results: xr.Dataset) -> pd.DataFrame:
+    """Medians. A run that never decides ranks last, and a median among such runs is infinite."""
+    measures = results[[*MEASURES, "bias", "lapse"]].assign(
+        decision_time=results["decision_time"].fillna(np.inf),
+        accuracy=results["accuracy_over_time"].isel(time=-1, drop=True),
+    )
+    shares = share_of_seeds(results[["responsive", "horizon_censored"]].to_dataarray("quantity"))
+    return pd.concat([median_over_seeds(measures.to_dataarray("quantity")), shares])
+
+
+def correlations(results: xr.Dataset) -> pd.DataFrame:
+    """Of flips with the exponent: each seed's across gains by rank, and across trials in a cell."""
+    ranks = (
+        rankdata(results[name].transpose(..., "gain"), axis=-1)
+        for name in ("ftle", "flip_probability")
+    )
+    across = results["ftle"].isel(gain=0, drop=True).copy(data=correlation(*ranks))
+    within = results["trial_correlation"]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        pooled = within.mean("gain")
+    tables = [
+        median_over_seeds(across).assign(across="gains"),
+        median_over_seeds(pooled).assign(across="trials, averaged over gains"),
+        median_over_seeds(within).assign(across="trials"),
+    ]
+    return pd.concat(tables)[["across", "gain", "noise", "estimate", "low", "high", "seeds"]]
+
+
+def windows(results: xr.Dataset, lengths: list[float]) -> pd.DataFrame:
+    """For each window, the largest median exponent of a cell whose median horizon covers it."""
+    ftle, horizon = (
+        results[name].values.reshape(results.sizes["seed"], -1) for name in ("ftle", "horizon")
+    )
+
+    def bearable(drawn: np.ndarray) -> np.ndarray:
+        exponents, reach = (np.median(np.repeat(each, drawn, 0), 0) for each in (ftle, horizon))
+        return np.where(reach >= np.array(lengths)[:, None], exponents, -np.inf)
+
+    found = bearable(np.ones(len(ftle), int))
+    resampled = [bearable(drawn).max(1) for batch in resampled_seeds(len(ftle)) for drawn in batch]
+    low, high = np.quantile(resampled, [0.025, 0.975], axis=0, method="nearest")
+    gain, noise = np.unravel_index(found.argmax(1), results["ftle"].shape[1:])
+    table = pd.DataFrame(
+        {
+            "estimate": found.max(1),
+            "low": low,
+            "high": high,
+            "gain": results["gain"][gain],
+            "noise": results["noise"][noise],
+        }
+    )
+    table.loc[np.isinf(table["estimate"])] = np.nan
+    if len(ftle) == 1:
+        table[["low", "high"]] = np.nan
+    table.insert(0, "window", lengths)
+    return table
+
+
+def psychometric(results: xr.Dataset) -> pd.DataFrame:
+    levels, plus, trials = signed_counts(results)
+    axes = {dim: results[dim].values for dim in ("seed", "gain", "noise")} | {
+        "signed_coherence": levels
+    }
+    table = median_over_seeds(xr.DataArray(plus / trials, axes))
+    return table.assign(
+        ideal=ideal_observer(table["signed_coherence"].to_numpy(), results.sizes["time"])
+    )
+
+
+def information_tests(results: xr.Dataset) -> pd.DataFrame:
+    """Whether choices carry information, with sides shuffled within each seed."""
+    counts = choice_tables(
+        results["right_count"].values, results["trial_count"].values, results["coherence"].values
+    )
+    counts = counts.reshape(len(counts), -1, 2, 2).swapaxes(0, 1)
+    permutations = max(1999, 50 * len(counts))  # enough for the corrected p to fall below 0.05
+    rng = np.random.default_rng(0)
+    p = np.array([permutation_p(tables, permutations, rng) for tables in counts])
+    return median_over_seeds(results["mutual_information"]).assign(p=p, p_corrected=holm(p))
+
+
+def theory(results: xr.Dataset) -> pd.DataFrame:
+    """Mean-field values: the exponent at the lowest noise, and the onset of chaos at each."""
+    gains, noises = results["gain"].values, results["noise"].values
+    gains = np.unique([*gains, *np.linspace(gains[0], gains[-1], 11)])
+    exponents = [mean_field.exponent(gain, noises[0]) for gain in gains]
+    onsets = [mean_field.onset_of_chaos(noise) for noise in noises]
+    return pd.concat(
+        [
+            pd.DataFrame(
+                {"quantity": "exponent", "gain": gains, "noise": noises[0], "ftle": exponents}
+            ),
+            pd.DataFrame({"quantity": "onset", "gain": onsets, "noise": noises, "ftle": 0.0}),
+        ]
+    )

@@ -1,0 +1,67 @@
+"""Taking a measurement for every seed and cell, and labelling the result."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import torch
+import xarray as xr
+
+from leeway.compute.devices import computing_on
+from leeway.compute.progress import progress
+from leeway.config.base import Hardware
+from leeway.decision.measures.trials import cell_groups
+from leeway.decision.models.network import Cells, Network
+from leeway.decision.networks.kind import Rate, Source
+from leeway.decision.settings import Grid, Task
+from leeway.store.datasets import provenance, quantity
+from leeway.store.saves import Saves
+
+Measures = dict[str, tuple[str, np.ndarray, str]]  # name: further dims, (cell, ...), long name
+
+
+def over_grid(
+    measure: Callable[[Network, Cells, int], Measures],
+    source: Source,
+    made: list[xr.Dataset],
+    task: Task,
+    trials: int,
+    grid: Grid,
+    seeds: list[int],
+    hardware: Hardware,
+    saves: Saves,
+) -> xr.Dataset:
+    shape = len(seeds), len(grid.gains), len(grid.noises)
+    with computing_on(hardware) as backend, progress("simulating", math.prod(shape), "cell") as bar:
+        make = source.build(made, task.dt, backend)
+        axes = (
+            torch.tensor(axis, dtype=torch.float32, device=backend.device)
+            for axis in (grid.gains, grid.noises)
+        )
+        cells = Cells(*torch.cartesian_prod(*axes).T.contiguous())
+        fresh: tuple[int, list[Measures], str] = 0, [], ""
+        done, parts, engine = saves.restore(backend) or fresh
+        bar.update(done * len(cells))
+        for count, seed in enumerate(seeds[done:], done + 1):
+            network = make(seed)
+            engine = network.engine
+            for group in cell_groups(network, task, cells, trials):
+                parts.append(measure(network, group, seed))
+                bar.update(len(group))
+            if saves.is_due():
+                saves.save(backend, count, (count, parts, engine))
+
+    variables = {}
+    for name, (dims, first, long_name) in parts[0].items():
+        values = np.concatenate([part[name][1] for part in parts]).reshape(*shape, *first.shape[1:])
+        variables[name] = quantity(f"seed gain noise {dims}", values, long_name)
+    coordinates = {
+        "seed": quantity("seed", seeds, "seed"),
+        "gain": quantity("gain", grid.gains, "gain"),
+        "noise": quantity("noise", grid.noises, "noise"),
+    }
+    return xr.Dataset(variables, coordinates, provenance(backend.device_name, engine))
+
+
+def time_unit(source: Source, task: Task) -> str:
+    return "tau" if isinstance(source, Rate) or task.dt != 1 else "tick"

@@ -1,0 +1,68 @@
+"""A batch of worlds that step together on one device."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from leeway.compute.devices import Backend, Engine
+from leeway.evolution.engines import ticks_cpu, ticks_torch
+from leeway.evolution.worlds.state import ROWS, Laws, State, new_state, rows_of
+
+_LARGE = ("genome", "weights", "trace")
+_KERNELS = {"torch": ticks_torch.advance, "numba": ticks_cpu.advance}
+if torch.backends.cuda.is_built():
+    from leeway.evolution.engines import ticks_gpu
+
+    _KERNELS["triton"] = ticks_gpu.advance
+
+
+@dataclass
+class Worlds:
+    state: State
+    laws: Laws
+    engine: Engine
+    tick: int = 0
+
+    @classmethod
+    def stocked(
+        cls, genomes: Tensor, laws: Laws, seeds: list[int], purpose: str, backend: Backend
+    ) -> Self:
+        """Fresh worlds. The same seed and purpose give the same land, weather, luck and places."""
+        return cls(
+            new_state(laws, seeds, purpose, genomes.to(backend.device)), laws, backend.engine
+        )
+
+    def __len__(self) -> int:
+        return len(self.state.keys) // 2
+
+    def __getitem__(self, name: str) -> Tensor:
+        """A view of an array: (world, cell or slot), or (world, slot, value) if it has rows."""
+        if ROWS.get(name, 1) > 1:
+            return rows_of(self.state, name).unflatten(0, (len(self), -1))
+        return getattr(self.state, name).view(len(self), -1)
+
+    @property
+    def alive(self) -> Tensor:
+        return self["energy"] > 0
+
+    def advance(self, ticks: int) -> None:
+        _KERNELS[self.engine](self.state, self.laws, range(self.tick, self.tick + ticks))
+        self.tick += ticks
+
+    def copy(self) -> Self:
+        return replace(self, state=State(*(array.clone() for array in self.state)))
+
+    def dump(self) -> dict[str, Any]:
+        """All that the worlds' future depends on. Empty slots' weights are left out."""
+        living = {name: self[name][self.alive] for name in _LARGE}
+        return self.state._asdict() | living | {"tick": self.tick}
+
+    def load(self, dump: dict[str, Any]) -> None:
+        self.tick = dump["tick"]
+        self.state = self.state._replace(
+            **{name: dump[name] for name in State._fields if name not in _LARGE}
+        )
+        for name in _LARGE:
+            self[name][self.alive] = dump[name]

@@ -1,0 +1,1 @@
+"""The world's rules, its state and its genomes."""

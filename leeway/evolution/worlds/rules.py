@@ -1,0 +1,231 @@
+"""What happens in a tick, written once for all three engines (see `kernels.elementwise`).
+
+Each phase speaks of one cell or slot, and is over for all of them before the next begins: grow,
+sense, think, act, settle, find slots for children, inherit, deliver. The world's own arithmetic is
+in whole numbers, which are never negative where they are divided.
+"""
+
+from typing import Any
+
+from leeway.compute.controller import (
+    ACTIONS,
+    FEELINGS,
+    GENES,
+    HIDDEN,
+    REINFORCEMENT,
+    SENSES,
+    WEIGHTS,
+)
+from leeway.compute.kernels.arithmetic import draw_key, random_word
+from leeway.compute.kernels.elementwise import add, float32, get, put, raise_to, where
+from leeway.evolution.worlds.state import CERTAIN, FULL, STRIDE, Laws, State
+
+Each = Any  # one value for each element
+WALK, SPRINT, TURN_LEFT, TURN_RIGHT, EAT, BREED, SHELTER, MARK = range(ACTIONS)
+GROWTH, BIDS, MUTATIONS, QUEUE, PURPOSES = range(5)
+SCENT_TICKS = 32
+
+
+def grow(s: State, laws: Laws, tick: Each, world: Each, cell: Each) -> None:
+    word = draw(s, tick, world, GROWTH, cell & ((1 << 2 * laws.bits) - 1))
+    season = FULL - laws.seasonality + 2 * laws.seasonality * warmth(laws, tick) // FULL
+    vigour = get(s.soil, cell) * season * (FULL + storm(s, laws, tick, cell))
+    bare = get(s.plant, cell) == 0
+    chance = where(bare, laws.growth * vigour // (FULL * FULL * FULL), laws.withering)
+    put(s.plant, cell, where(bare, 1 + (word & 1), 0), word >> 8 < chance)
+
+
+def sense(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
+    """Fill in the senses, in the order of their names, and the reinforcement."""
+    energy, cell, heading = get(s.energy, slot), get(s.cell, slot), get(s.heading, slot)
+    alive, at = energy > 0, slot * SENSES
+    daylight = where(tick % laws.sight_ticks == 0, 1, 0)
+    for place in range(15):
+        plant = daylight * get(s.plant, beside(laws, cell, heading, place // 5, place % 5 - 2))
+        put(s.senses, at + place, plant & 1, alive)
+        put(s.senses, at + 15 + place, plant >> 1, alive)
+    for turns in range(4):
+        near = beside(laws, cell, (heading + turns) & 3, 1, 0)
+        put(s.senses, at + 30 + turns, share(get(s.crowd, near), 2), alive)
+        put(s.senses, at + 34 + turns, share(get(s.scent, near) - tick, SCENT_TICKS), alive)
+    far, meal = beside(laws, cell, heading, 4, 0), get(s.meal, slot)
+    put(s.senses, at + 38, share(get(s.crowd, cell) - 1, 2), alive)
+    put(s.senses, at + 39, share(get(s.scent, cell) - tick, SCENT_TICKS), alive)
+    put(s.senses, at + 40, share(storm(s, laws, tick, cell), FULL), alive)
+    put(s.senses, at + 41, share(storm(s, laws, tick, far), FULL), alive)
+    put(s.senses, at + 42, share(get(s.soil, cell), 2 * FULL), alive)
+    put(s.senses, at + 43, share(get(s.soil, far), 2 * FULL), alive)
+    put(s.senses, at + 44, share(warmth(laws, tick), FULL), alive)
+    put(s.senses, at + 45, daylight, alive)
+    put(s.senses, at + 46, get(s.outbid, slot), alive)
+
+    total = feel(s, slot, 0, share(energy, 3 * laws.birth_energy), alive)
+    total += feel(s, slot, 1, share(get(s.age, slot), laws.lifespan), alive)
+    total += feel(s, slot, 2, share(meal, laws.plant_energy), alive)
+    total += feel(s, slot, 3, share(-meal, laws.plant_energy), alive)
+    total += feel(
+        s, slot, 4, share(get(s.exposure, slot), laws.winter_cost + laws.storm_cost + 1), alive
+    )
+    total += feel(s, slot, 5, share(get(s.effort, slot), 3 * laws.walk_cost + 2), alive)
+    put(s.reinforcement, slot, within(total, float32(-1), float32(1)), alive)
+
+
+def act(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
+    """Turn, move, mark, and bid for the plant underfoot."""
+    alive, cell = get(s.energy, slot) > 0, get(s.cell, slot)
+    exposed = 1 - does(s, slot, SHELTER)
+    heading = (get(s.heading, slot) + does(s, slot, TURN_RIGHT) - does(s, slot, TURN_LEFT)) & 3
+    steps = exposed * does(s, slot, WALK) * (1 + does(s, slot, SPRINT))
+    there = beside(laws, cell, heading, steps, 0)
+    add(s.crowd, cell, -1, alive)
+    add(s.crowd, there, 1, alive)
+    put(s.cell, slot, there, alive)
+    put(s.heading, slot, heading, alive)
+    raise_to(s.scent, cell, tick + 1 + SCENT_TICKS, alive & (does(s, slot, MARK) > 0))
+
+    # Random words never repeat within a draw, so there are no ties and no slot has an edge.
+    dish = does(s, slot, EAT) * get(s.plant, there)
+    bid = ((tick + 1) << 32) | draw(s, tick, world, BIDS, slot - world * laws.slots)
+    raise_to(s.best_bid, there, bid, alive & (dish > 0))
+    put(s.bid, slot, bid, alive)
+    put(s.dish, slot, dish, alive)
+
+    cold = laws.winter_cost * (FULL - warmth(laws, tick))
+    rain = exposed * laws.storm_cost * storm(s, laws, tick, there)
+    put(s.exposure, slot, (cold + rain + FULL // 2) // FULL, alive)
+    moving = laws.walk_cost * (steps + steps // 2)
+    put(s.effort, slot, moving + does(s, slot, EAT) + does(s, slot, MARK), alive)
+
+
+def settle(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
+    """Eat, pay, age, and die or ask for a child. Every change of energy goes in a running total."""
+    energy, cell, dish = get(s.energy, slot), get(s.cell, slot), get(s.dish, slot)
+    alive, age = energy > 0, get(s.age, slot) + 1
+    won = alive & (dish > 0) & (get(s.best_bid, cell) == get(s.bid, slot))
+    put(s.plant, cell, 0, won)
+    worth = where(dish == better_plant(laws, tick), laws.plant_energy, laws.worse_energy)
+    meal = where(won, where(worth < -energy, -energy, worth), 0)
+    put(s.meal, slot, meal, alive)
+    put(s.outbid, slot, where(won | (dish == 0), 0, 1), alive)
+    put(s.eaten, slot, get(s.eaten, slot) + meal, meal > 0)
+    put(s.poisoned, slot, get(s.poisoned, slot) - meal, meal < 0)
+
+    energy += meal
+    cost = laws.upkeep + get(s.exposure, slot) + get(s.effort, slot)
+    dies = (cost >= energy) | (age >= laws.lifespan)
+    cost = where(dies, energy, cost)
+    put(s.spent, slot, get(s.spent, slot) + cost, alive)
+    put(s.energy, slot, energy - cost, alive)
+    put(s.age, slot, age, alive)
+    add(s.crowd, cell, -1, alive & dies)
+    willing = laws.breeds + does(s, slot, BREED) >= 2
+    put(s.expecting, slot, where(willing & (energy - cost >= 2 * laws.birth_energy), 1, 0), alive)
+
+
+def inherit(s: State, laws: Laws, tick: Each, world: Each, slot: Each, gene: Each) -> None:
+    """One gene of a child. It comes from the mother's genome, never from what she learned."""
+    real = gene < GENES
+    gene = where(real, gene, 0)
+    word = draw(s, tick, world, MUTATIONS, (slot - world * laws.slots) * GENES + gene)
+    value = mutated(laws, get(s.genome, get(s.mother, slot) * GENES + gene), word)
+    value = within(value, get(s.gene_low, gene), get(s.gene_high, gene))
+    put(s.genome, slot * GENES + gene, value, real)
+    put(s.weights, slot * STRIDE + gene, value, real & (gene < WEIGHTS))
+    put(s.trace, slot * STRIDE + gene, 0, real & (gene < WEIGHTS))
+    put(s.hidden, slot * HIDDEN + gene, 0, real & (gene < HIDDEN))
+
+
+def deliver(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
+    """A child starts in its mother's cell, facing away from her, with energy that she pays."""
+    born = get(s.mother, slot) >= 0
+    mother = where(born, get(s.mother, slot), slot)
+    add(s.energy, mother, -laws.birth_energy, born)
+    put(s.energy, slot, laws.birth_energy, born)
+    add(s.crowd, get(s.cell, mother), 1, born)
+    put(s.cell, slot, get(s.cell, mother), born)
+    put(s.heading, slot, (get(s.heading, mother) + 2) & 3, born)
+    put(s.generation, slot, get(s.generation, mother) + 1, born)
+    put(s.parent, slot, get(s.name, mother), born)
+    put(s.name, slot, (tick + 1 - world) * laws.slots + slot, born)
+    add(s.births, slot, 1, born)
+    put(s.age, slot, 0, born)
+    put(s.meal, slot, 0, born)
+    put(s.outbid, slot, 0, born)
+    put(s.exposure, slot, 0, born)
+    put(s.effort, slot, 0, born)
+
+
+def mutated(laws: Laws, value: Each, word: Each) -> Each:
+    """Three 6-bit dice make a bell curve that every device draws alike. 14 bits say whether."""
+    dice = (word & 63) + ((word >> 6) & 63) + ((word >> 12) & 63)
+    # 2 * dice - 189 has a standard deviation of 64.
+    change = float32(2 * dice - 189) * (float32(laws.mutation_size) * float32(1 / 64 / CERTAIN))
+    return where((word >> 18) << 10 < laws.mutation_rate, value + change, value)
+
+
+def draw(s: State, tick: Each, world: Each, purpose: Each, position: Each) -> Each:
+    """A random word. The kernels draw it, since a tick's mutations would dwarf the state."""
+    key = draw_key(get(s.keys, 2 * world), get(s.keys, 2 * world + 1), PURPOSES * tick + purpose)
+    return random_word(key[0], key[1], position)
+
+
+def warmth(laws: Laws, tick: Each) -> Each:
+    """From 0 in midwinter to FULL in midsummer. Worlds start in spring."""
+    phase = (tick + laws.year_ticks // 4) % laws.year_ticks * 2 * FULL // laws.year_ticks
+    return where(phase < FULL, phase, 2 * FULL - phase)
+
+
+def storm(s: State, laws: Laws, tick: Each, cell: Each) -> Each:
+    """Storms drift east by a cell in 8 ticks, and south by one in 21."""
+    return get(s.sky, beside(laws, cell, 0, tick // 21, -(tick // 8)))
+
+
+def better_plant(laws: Laws, tick: Each) -> Each:
+    return 1 + (tick // laws.switch_ticks & 1)
+
+
+def beside(laws: Laws, cell: Each, heading: Each, ahead: Each, right: Each) -> Each:
+    """A cell as seen from another. Headings 0 to 3 are north, east, south and west."""
+    east, south = (heading & 1) * (2 - heading), (1 - (heading & 1)) * (heading - 1)
+    last = (1 << laws.bits) - 1
+    x = (cell + ahead * east - right * south) & last
+    y = ((cell >> laws.bits) + ahead * south + right * east) & last
+    return (((cell >> 2 * laws.bits) << laws.bits | y) << laws.bits) | x
+
+
+def does(s: State, slot: Each, action: Each) -> Each:
+    return where(get(s.outputs, slot * ACTIONS + action) > 0, 1, 0)
+
+
+def feel(s: State, slot: Each, feeling: Each, value: Each, alive: Each) -> Each:
+    """Note one of the inner senses, and return its part of the reinforcement."""
+    put(s.senses, (slot + 1) * SENSES - FEELINGS + feeling, value, alive)
+    return value * get(s.genome, slot * GENES + REINFORCEMENT + feeling)
+
+
+def share(part: Each, whole: Each) -> Each:
+    return within(float32(part) / float32(whole), float32(0), float32(1))
+
+
+def within(value: Each, low: Each, high: Each) -> Each:
+    return where(value < low, low, where(value > high, high, value))
+
+
+SHARED = (
+    grow,
+    sense,
+    act,
+    settle,
+    inherit,
+    deliver,
+    mutated,
+    draw,
+    warmth,
+    storm,
+    better_plant,
+    beside,
+    does,
+    feel,
+    share,
+    within,
+)

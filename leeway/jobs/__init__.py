@@ -1,0 +1,1 @@
+"""Jobs, and the digests that name their results."""

@@ -1,0 +1,1 @@
+"""Users' tables and graphs, as people really save them."""

@@ -1,0 +1,89 @@
+"""Labelled datasets: building, joining, reading and writing them."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from leeway import __version__
+from leeway.errors import LeewayError
+from leeway.store.files import replacing
+
+_LIBRARIES = ("numba", "numpy", "scipy", "torch", "xarray")
+
+
+def quantity(dims: str, values: ArrayLike, long_name: str, units: str = "1") -> xr.Variable:
+    """A variable over the dimensions named in `dims`, with the labels that figures use."""
+    return xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name, "units": units})
+
+
+def provenance(device: str, engine: str) -> dict[str, str]:
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    return {
+        "device": device,
+        "engine": engine,
+        "leeway_version": __version__,
+        "libraries": libraries,
+    }
+
+
+def settings_of(results: xr.Dataset) -> dict[str, Any]:
+    return json.loads(results.attrs["settings"])
+
+
+def join(shards: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
+    """Shards side by side along one dimension. All their other coordinates must agree."""
+    return xr.concat(
+        shards,
+        dim,
+        data_vars="minimal",
+        coords="minimal",
+        compat="equals",
+        join="exact",
+        combine_attrs=list_differences,
+    )
+
+
+def merge(first: xr.Dataset, *others: xr.Dataset) -> xr.Dataset:
+    """The variables of several datasets, with the attributes of the first."""
+    return xr.merge([first, *others], join="exact", compat="equals", combine_attrs="override")
+
+
+def list_differences(attrs: Sequence[Mapping[str, Any]], context: object = None) -> dict[str, str]:
+    """Shards may come from unlike devices, and a result names them all."""
+    keys = dict.fromkeys(key for each in attrs for key in each)
+    return {
+        key: "; ".join(
+            sorted({part for each in attrs if key in each for part in each[key].split("; ")})
+        )
+        for key in keys
+    }
+
+
+def write_dataset(dataset: xr.Dataset, path: Path) -> None:
+    encoding = {name: {"_FillValue": None} for name in dataset.coords}
+    with replacing(path) as partial:
+        try:
+            dataset.to_netcdf(partial, engine="netcdf4", encoding=encoding)
+        except (OSError, RuntimeError) as error:  # netCDF's own message never says that it is full
+            free = shutil.disk_usage(path.parent).free
+            raise LeewayError(
+                f"Cannot write {path} ({error}). Is the disk or your quota full? "
+                f"{free / 1e6:.0f} MB are free, and it needs about {dataset.nbytes / 1e6:.0f} MB."
+            ) from error
+
+
+def read_dataset(path: Path) -> xr.Dataset:
+    try:
+        return xr.load_dataset(path, engine="netcdf4", decode_timedelta=False).drop_encoding()
+    except OSError as error:
+        raise LeewayError(
+            f"Cannot read {path} ({error}). If it is a result of this study, run again to"
+            " remake it."
+        ) from error

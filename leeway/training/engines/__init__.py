@@ -1,0 +1,1 @@
+"""The innermost loop: its definition in torch, and its numba and Triton kernels."""

@@ -1,0 +1,123 @@
+"""What a round of training is given: the problem, which is fixed, and the runs, which change."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+import xarray as xr
+from torch import Tensor
+
+from leeway.compute.streams import stream_keys
+from leeway.training.models.perceptron import Perceptron
+from leeway.training.settings import Architecture, Regimen
+
+EPSILON = 1e-8
+
+
+def share_of(rounds: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    """The nearest round to a share of a run; halves go up."""
+    return np.floor(share * rounds + 0.5 + 1e-9).astype(int)
+
+
+def tensor_of(rows: xr.DataArray, device: torch.device) -> Tensor:
+    return torch.tensor(rows.values, device=device)
+
+
+@dataclass(frozen=True)
+class Problem:
+    network: Perceptron
+    regimen: Regimen
+    inputs: Tensor
+    targets: Tensor
+    he_weights: bool = True
+    learns: bool = True  # otherwise a round changes nothing, and gives the mean loss of all rows
+
+    def __post_init__(self) -> None:
+        # The fused kernels read a row as one piece of memory.
+        for name in "inputs", "targets":
+            object.__setattr__(self, name, getattr(self, name).contiguous())
+
+    @classmethod
+    def of(
+        cls, data: xr.Dataset, architecture: Architecture, regimen: Regimen, device: torch.device
+    ) -> Self:
+        widths = (data.sizes["input"], *architecture.hidden, data.sizes["output"])
+        classifies = data.attrs["form"] == "classes"
+        network = Perceptron(widths, architecture.activation, architecture.mesh, classifies)
+        x, y = tensor_of(data["inputs"], device), tensor_of(data["outputs"], device)
+        return cls(network, regimen, x, y, architecture.initial_weights == "he")
+
+    def first_runs(self, seeds: list[int], redrawn: str | None = None) -> "Runs":
+        """Every seed at every dropout. A twin has its `init`, `order` or `masks` redrawn."""
+        rates = self.regimen.dropout
+        init, order, masks = (
+            stream_keys(
+                seeds * len(rates), f"twin {name}" if name == redrawn else name, self.inputs.device
+            )
+            for name in ("init", "order", "masks")
+        )
+        runs = Runs.of(self.network.random_weights(init, self.he_weights))
+        dropout = runs.state.new_tensor(rates).repeat_interleave(len(seeds))
+        return replace(runs, dropout=dropout, order_keys=order, mask_keys=masks)
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.regimen.batch_size, len(self.inputs))
+
+    @property
+    def steps(self) -> int:
+        """Batches in a round."""
+        return -(-len(self.inputs) // self.batch_size)
+
+    @cached_property
+    def wiring(self) -> Tensor:
+        return self.network.wiring().to(self.inputs.device)
+
+    @cached_property
+    def schedule(self) -> Tensor:
+        """(step, 2): Adam's rate over its first bias correction, and 1 / sqrt of its second.
+
+        The table ends where both have settled; later steps use its last row.
+        """
+        first, second = self.regimen.betas
+        settled = math.ceil(20 / (1 - max(first, second)))
+        step = torch.arange(1, settled + 1, dtype=torch.float64)
+        columns = [self.regimen.learning_rate / (1 - first**step), (1 - second**step).rsqrt()]
+        return torch.stack(columns, 1).to(self.inputs.device, torch.float32)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Training runs, one a row. This is all that a run's future depends on."""
+
+    state: Tensor  # (run, 3, weight): weights, and Adam's running mean and mean square
+    rounds: Tensor  # (run,) rounds done
+    dropout: Tensor  # (run,)
+    order_keys: Tensor  # (run, 2) stream of shuffles, one draw a round
+    mask_keys: Tensor  # (run, 2) stream of dropout masks, one (unit, row) draw a step
+
+    @classmethod
+    def of(cls, weights: Tensor) -> Self:
+        """New runs with these weights, no dropout and no streams."""
+        state = torch.nn.functional.pad(weights[:, None], (0, 0, 0, 2))
+        rounds = weights.new_zeros(len(weights), dtype=torch.int64)
+        keys = rounds.new_zeros(len(weights), 2)
+        return cls(state, rounds, weights.new_zeros(len(weights)), keys, keys)
+
+    @classmethod
+    def stack(cls, parts: list[Self]) -> Self:
+        return cls(*(torch.cat([getattr(p, field.name) for p in parts]) for field in fields(cls)))
+
+    @property
+    def weights(self) -> Tensor:
+        return self.state[:, 0]
+
+    def __len__(self) -> int:
+        return len(self.state)
+
+    def select(self, rows: Tensor | np.ndarray) -> Self:
+        """A copy of some runs."""
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))

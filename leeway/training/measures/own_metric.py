@@ -1,0 +1,36 @@
+"""A metric from the user's function of two modules."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from leeway.config.user_code import Call
+from leeway.errors import LeewayError
+from leeway.training.measures.pairs import Distance, Pairs, whole_only
+from leeway.training.models.modules import as_module
+
+
+def own_metric(call: Call) -> Callable[[Pairs], Distance]:
+    """The user's fn(a, b) of two modules. It also gets the held-out `inputs` if it names them."""
+    measure = call.load()
+    wants_inputs = "inputs" in inspect.signature(measure).parameters
+
+    def as_number(value: Any) -> float:
+        try:
+            return float(value)
+        except (TypeError, ValueError) as error:
+            raise LeewayError(
+                f"The metric {call} must return one number, not {value!r}."
+            ) from error
+
+    @torch.no_grad()
+    def metric(pairs: Pairs) -> Distance:
+        modules = [as_module(pairs.network, weights) for weights in pairs.weights]
+        extra = {"inputs": pairs.inputs} if wants_inputs else {}
+        return whole_only(
+            pairs, [as_number(measure(modules[a], modules[b], **extra)) for a, b in pairs.members]
+        )
+
+    return metric

@@ -1,0 +1,1 @@
+"""Tables, figures and answers, from a dataset alone."""

@@ -1,0 +1,125 @@
+"""The statistics of one target, as tables."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from leeway.stats.intervals import (
+    FEWEST_SEEDS,
+    mean_over_seeds,
+    median_over_pairs,
+    median_over_seeds,
+    p_of_no_rise,
+    share_of_seeds,
+)
+
+_SATURATION = 0.1  # a gap stops counting as early growth at this share of the weights' norm
+_FEWEST_POINTS = 4
+
+
+def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
+    final = results[["loss", "test_loss"]].isel(progress=-1, drop=True)
+    per_run = final.merge(results[[name for name in ("rounds", "accuracy") if name in results]])
+    if "accuracy" in results:
+        per_run["majority_accuracy"] = results["majority_accuracy"].broadcast_like(
+            results["accuracy"]
+        )
+    flags = results[["converged", "stuck", "blew_up"]]
+    tables = {
+        "runs": per_run.merge(flags).to_dataframe(["dropout", "seed"]).reset_index(),
+        "summary": median_over_seeds(per_run.to_dataarray("quantity")),
+        "behaviours": behaviours(results),
+        "shortcuts": median_over_seeds(results["shortcut_skill"]).query("seeds > 0"),
+    }
+    if results.sizes["metric"]:
+        tables |= {"distance": distances(results), "growth": growth(results)}
+    if "twin_distance" in results:
+        tables["twins"] = median_over_seeds(results["twin_distance"]).query("seeds > 0")
+        tables["twin_gaps"] = median_over_seeds(results["twin_gap"]).query("seeds > 0")
+        tables["twin_growth"] = twin_growth(results)
+    if "band_coverage" in results:
+        parts = results[["variance_within", "variance_between", "band_coverage"]]
+        tables["monte_carlo"] = mean_over_seeds(parts.to_dataarray("quantity")).query("dropout > 0")
+        most = np.where(tables["monte_carlo"]["quantity"] == "band_coverage", 1, np.inf)
+        for end in "low", "high":
+            tables["monte_carlo"][end] = tables["monte_carlo"][end].clip(0, most)
+    return tables
+
+
+def with_stuck_run(results: xr.Dataset) -> xr.DataArray:
+    """(dropout, pair): whether either run is stuck."""
+    first, second = (
+        results["stuck"].sel(seed=results[f"{k}_seed"]).drop_vars("seed")
+        for k in ("first", "second")
+    )
+    return first | second
+
+
+def distances(results: xr.Dataset) -> pd.DataFrame:
+    whole, stuck = results["distance"], with_stuck_run(results)
+    groups = {"all": whole, "both fit": whole.where(~stuck), "with a stuck run": whole.where(stuck)}
+    tables = [
+        median_over_pairs(values).assign(layer="whole", runs=name)
+        for name, values in groups.items()
+    ]
+    # Pairs with a stuck run all share those few runs, whose variety resampling cannot show.
+    few = results["dropout"].values[results["stuck"].sum("seed").values < FEWEST_SEEDS]
+    tables[-1].loc[tables[-1]["dropout"].isin(few), ["low", "high"]] = np.nan
+    tables.append(median_over_pairs(results["layer_distance"]).assign(runs="all"))
+    keys = ["dropout", "metric", "layer", "runs", "progress"]
+    return pd.concat(tables).query("pairs > 0")[[*keys, "estimate", "low", "high", "pairs"]]
+
+
+def growth(results: xr.Dataset) -> pd.DataFrame:
+    """The change in each pair's distance from the start of training to its end."""
+    start, end = (results["distance"].isel(progress=at, drop=True) for at in (0, -1))
+    return median_over_pairs(end - start).assign(
+        p_of_no_growth=p_of_no_rise(end - start).ravel(),
+        start=median_over_pairs(start)["estimate"],
+        end=median_over_pairs(end)["estimate"],
+    )
+
+
+def behaviours(results: xr.Dataset) -> pd.DataFrame:
+    """The number of clusters at each threshold on `function` distance where it changes."""
+    tables = []
+    any_finite = np.isfinite(results["loss"].values[..., -1]).any(1)
+    for dropout, heights, some in zip(
+        results["dropout"].values, results["merge_distance"].values, any_finite, strict=True
+    ):
+        thresholds = np.r_[0, heights[~np.isnan(heights)]]
+        counts = np.arange(len(thresholds), 0, -1) * some
+        table = pd.DataFrame({"dropout": dropout, "threshold": thresholds, "behaviours": counts})
+        tables.append(table.drop_duplicates("threshold", keep="last"))
+    return pd.concat(tables)
+
+
+def twin_growth(results: xr.Dataset) -> pd.DataFrame:
+    """Fits of each twin's early gap as a power of the round and as an exponential."""
+    early = [name for name in results["twin"].values if name in ("order", "masks", "nudge")]
+    gaps = results["twin_gap"].sel(twin=early)
+    norms = (results["early_weights"] ** 2).sum("weight") ** 0.5
+    unsaturated = (gaps > _SATURATION * norms).cumsum("early_round") == 0
+    fits = xr.apply_ufunc(
+        growth_laws,
+        results["early_round"],
+        gaps.where(unsaturated & (gaps > 0)),
+        input_core_dims=[["early_round"]] * 2,
+        output_core_dims=[["quantity"]],
+    ).assign_coords(quantity=["power", "exponential_rate", "exponential_fits_better"])
+    return pd.concat(
+        [median_over_seeds(fits.isel(quantity=[0, 1])), share_of_seeds(fits.isel(quantity=[2]))]
+    )
+
+
+def growth_laws(rounds: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """(..., 3): the power, the rate a round, and 1 if the exponential has the smaller residual."""
+    fits = np.full((*gaps.shape[:-1], 3), np.nan)
+    for at in np.ndindex(gaps.shape[:-1]):
+        if (seen := ~np.isnan(gaps[at])).sum() >= _FEWEST_POINTS:
+            (power, power_error), (rate, rate_error) = (
+                np.polyfit(x, np.log(gaps[at][seen]), 1, full=True)[:2]
+                for x in (np.log(rounds[seen]), rounds[seen])
+            )
+            fits[at] = power[0], rate[0], rate_error[0] < power_error[0]
+    return fits

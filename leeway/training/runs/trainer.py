@@ -1,0 +1,109 @@
+"""Training runs to their own convergence, and recovering their weights at any round."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from leeway.compute.devices import Backend, Engine
+from leeway.compute.progress import progress
+from leeway.compute.streams import shuffles
+from leeway.store.saves import Saves
+from leeway.training.engines import round_cpu, round_torch
+from leeway.training.engines.problem import Problem, Runs
+from leeway.training.runs.history import History
+from leeway.training.runs.stopping import StoppingRule
+
+_KERNELS = {"torch": round_torch.train_round, "numba": round_cpu.train_round}
+if torch.backends.cuda.is_built():
+    from leeway.training.engines import round_gpu
+
+    _KERNELS["triton"] = round_gpu.train_round
+
+
+@dataclass(frozen=True)
+class Trainer:
+    problem: Problem
+    backend: Backend
+
+    @cached_property
+    def engine(self) -> Engine:
+        too_large = self.backend.engine == "triton" and not round_gpu.fits(self.problem)
+        return "torch" if too_large else self.backend.engine
+
+    def converge(self, start: Runs, saves: Saves) -> tuple[StoppingRule, History]:
+        """Train until every run has stopped. Runs leave the batch as they do."""
+        rule, history = StoppingRule(self.problem.regimen, len(start)), History(start)
+        active, now = np.arange(len(start)), 0
+        fresh = rule, history, start.select(active), active, now
+        rule, history, runs, active, now = saves.restore(self.backend) or fresh
+        with progress("training", None, "round") as bar:
+            while len(runs):
+                bar.set_postfix_str(f"{len(runs)} of {len(start)} runs going", refresh=False)
+                losses = []
+                for _ in range(rule.earliest_stop() - now):
+                    now += 1
+                    losses.append(self.advance(runs))
+                    history.note(now, active, runs.state)
+                    bar.update()
+                for loss in torch.stack(losses).cpu().numpy():
+                    rule.observe(active, loss)
+                if not (going := rule.running[active]).all():
+                    runs, active = runs.select(np.flatnonzero(going)), active[going]
+                if saves.is_due():
+                    saves.save(self.backend, now, (rule, history, runs, active, now))
+        return rule, history
+
+    def follow(
+        self,
+        runs: Runs,
+        rounds: np.ndarray,
+        saves: Saves,
+        nudges: tuple[np.ndarray, Tensor] | None = None,
+    ) -> Tensor:
+        """(run, k, weight) weights at (run, k) rounds, whatever the loss does. Round -1 gives NaN.
+
+        `nudges` holds a round for each run, and what is added to its weights after that round.
+        """
+        done = runs.rounds.cpu().numpy().copy()
+        ahead = rounds - done[:, None]
+        weights = runs.state.new_full((*rounds.shape, runs.state.shape[-1]), torch.nan)
+        active, longest = np.arange(len(runs)), ahead.max(1)
+        runs, active, weights, first = saves.restore(self.backend) or (runs, active, weights, 0)
+        with progress("following", max(0, longest.max() - first), "round") as bar:
+            for elapsed in range(first, longest.max() + 1):
+                if saves.is_due():
+                    saves.save(self.backend, elapsed, (runs, active, weights, elapsed))
+                if nudges and (due := np.flatnonzero((nudges[0] - done)[active] == elapsed)).size:
+                    runs.weights[due] += nudges[1][active[due]]
+                due, column = np.nonzero(ahead[active] == elapsed)
+                if due.size:
+                    weights[active[due], column] = runs.weights[due]
+                if (going := np.flatnonzero(longest[active] > elapsed)).size < len(active):
+                    runs, active = runs.select(going), active[going]
+                if len(runs):
+                    self.advance(runs)
+                    bar.update()
+        return weights
+
+    def losses(self, weights: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
+        """The loss of each of (member, weight) networks on these rows, with dropout off."""
+        # The batches of training, which the kernel is known to fit.
+        regimen = self.problem.regimen.model_copy(update={"batch_size": self.problem.batch_size})
+        problem = Problem(self.problem.network, regimen, inputs, targets, learns=False)
+        order = torch.arange(len(inputs), dtype=torch.int32, device=inputs.device)
+        parts = weights.split(max(16, 2**24 // max(len(order), weights.shape[-1])))
+        losses = [self._round(problem, Runs.of(part), order.repeat(len(part), 1)) for part in parts]
+        return torch.cat(losses)
+
+    def advance(self, runs: Runs) -> Tensor:
+        """Train for one round, and return its losses."""
+        order = shuffles(runs.order_keys, runs.rounds, len(self.problem.inputs))
+        losses = self._round(self.problem, runs, order)
+        runs.rounds.add_(1)
+        return losses
+
+    def _round(self, problem: Problem, runs: Runs, order: Tensor) -> Tensor:
+        return _KERNELS[self.engine](problem, runs, order)
