@@ -9,6 +9,7 @@ from leeway.validation import read_study
 from leeway.workflow import driver
 from leeway.jobs.job import SHARD_STAGES
 from leeway.workflow.plan import Plan
+from leeway.workflow.stamps import is_done
 
 # Cluster jobs parse this workflow again. They get the config as it was at launch.
 if workflow.is_main_process:
@@ -69,7 +70,7 @@ def needs(job):
     if not (workflow.dag_settings and workflow.dag_settings.forcerun):
         files = list(map(ancient, files))
     # A stale product must be remade even when it is asked for by name, without its stamp.
-    is_stale = job.products and not (RESULTS / job.path).exists()
+    is_stale = job.is_stamped and not is_done(RESULTS, job)
     return [*files, just_written().name] if is_stale else files
 
 

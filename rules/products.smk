@@ -2,7 +2,7 @@
 # its digest, and every target asks for that: a change anywhere upstream leaves it missing.
 
 for job in PLAN.jobs:
-    if job.products:
+    if job.is_stamped:
 
         rule:
             name:

@@ -41,6 +41,11 @@ class Job:
         return self.subject.partition("/")[0]
 
     @property
+    def is_stamped(self) -> bool:
+        """Whether it writes files whose names never change, and so needs a stamp."""
+        return self.stage not in SHARD_STAGES
+
+    @property
     def may_use_gpu(self) -> bool:
         return "hardware" in self.arguments and self.arguments["hardware"].device != "cpu"
 
@@ -74,7 +79,7 @@ class Job:
     @property
     def path(self) -> Path:
         """The file named by the digest: a shard, or the stamp that vouches for the products."""
-        suffix = "json" if self.products else "nc"
+        suffix = "json" if self.is_stamped else "nc"
         return Path("shards", self.subject, f"{self.label}-{self.digest}.{suffix}")
 
     @property

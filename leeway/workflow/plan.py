@@ -6,20 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from leeway.config.base import Hardware
-from leeway.decision import plan as decision
-from leeway.decision.report import plan as decision_report
 from leeway.errors import LeewayError
-from leeway.evolution import plan as evolution
-from leeway.evolution.report import plan as evolution_report
 from leeway.jobs.digest import digest
 from leeway.jobs.job import Job, with_needs
+from leeway.planning import plan_study
 from leeway.settings import Study
-from leeway.training import plan as training
-from leeway.training.report import plan as training_report
+from leeway.workflow.stamps import is_done
 
 _OURS = re.compile(r"(\.partial-\w+-)?\w+-[0-9a-f]{16}(\.nc|\.json|-\d+(-end)?\.pt)")
-_TEMPLATE = Path(__file__).parents[1] / "report" / "page.html"
 
 
 @dataclass(frozen=True)
@@ -32,34 +26,9 @@ class Plan:
 
     @classmethod
     def of(cls, study: Study) -> "Plan":
-        hardware = study.only(Hardware)
-        targets = [(t, training.plan_dataset(t, hardware)) for t in study.training.targets]
-        worlds = [(w, evolution.plan_dataset(w, hardware)) for w in study.evolution.worlds]
-        runs = [job for job in with_needs(job for _, job in worlds) if job.extends_along]
-        networks = [
-            (n, decision.plan_dataset(n, hardware, True, runs)) for n in study.decision.networks
-        ]
-        drawings = [
-            *training_report.plan_drawings(targets),
-            *decision_report.plan_drawings(networks),
-            *evolution_report.plan_drawings(worlds),
-        ]
-        timings = [[job.experiment, job.stage, str(job.timing)] for job in with_needs(drawings)]
-        arguments = {"template": _TEMPLATE, "timings": timings}
-        report = Job(
-            "report",
-            "",
-            "leeway.report.page:render",
-            arguments,
-            {"sections": drawings},
-            [Path("report.html")],
-        )
+        jobs = plan_study(study, lambda plan: plan(True))
         return cls(
-            Path(study.results),
-            study.save_seconds,
-            [job for _, job in [*targets, *networks, *worlds]],
-            drawings,
-            report,
+            Path(study.results), study.save_seconds, jobs.datasets, jobs.drawings, jobs.report
         )
 
     @cached_property
@@ -88,9 +57,9 @@ class Plan:
         """The jobs that the whole study still has to run."""
 
         def missing(job: Job) -> bool:
-            return not all(Path(path).exists() for path in self.outputs([job]))
+            return not is_done(self.results, job)
 
-        wanted = {job for job in self.jobs if job.products and missing(job)}
+        wanted = {job for job in self.jobs if job.is_stamped and missing(job)}
         for job in reversed(self.jobs):
             if job in wanted:
                 wanted.update(filter(missing, job.needed))

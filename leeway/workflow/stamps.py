@@ -11,8 +11,18 @@ from leeway.store.files import write_text
 
 
 def write_stamp(results: Path, job: Job, contents: dict[str, Any]) -> None:
-    products = [path.as_posix() for path in job.products]
+    products = contents.get("products", [path.as_posix() for path in job.products])
     write_text(results / job.path, json.dumps(contents | {"products": products}))
+
+
+def is_done(results: Path, job: Job) -> bool:
+    if not job.is_stamped:
+        return (results / job.path).exists()
+    try:
+        products = json.loads((results / job.path).read_bytes())["products"]
+    except (FileNotFoundError, json.JSONDecodeError):
+        return False
+    return all((results / name).exists() for name in products)
 
 
 def remove_stamped(results: Path, stamp: Path, keep: Collection[Path]) -> None:
