@@ -55,7 +55,7 @@ def source_digest(source: str | bytes) -> str:
 
 def forget() -> None:
     """Read the files afresh next time."""
-    for cached in _bytes_digest, code_digest, _read:
+    for cached in _bytes_digest, code_digest, modules_read_by, _read:
         cached.cache_clear()
 
 
@@ -65,6 +65,12 @@ def code_digest(module: str) -> str:
     return digest({name: _read(name)[0] for name in modules_read_by(module)})
 
 
+def code_digests(module: str) -> dict[str, str]:
+    """The same, file by file."""
+    return {f"{name.replace('.', '/')}.py": _read(name)[0] for name in modules_read_by(module)}
+
+
+@cache
 def modules_read_by(module: str) -> set[str]:
     found: set[str] = set()
     waiting = {module}

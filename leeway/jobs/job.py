@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from leeway import FORMAT_VERSION
 from leeway.errors import LeewayError
-from leeway.jobs.digest import code_digest, digest
+from leeway.jobs.digest import digest, forget
+from leeway.jobs.ingredients import ingredients_of, shown
 
 SHARD_STAGES = ("prepare", "train", "compare", "simulate", "evolve")
 FAILURE = "Cause: "  # starts the last entry in the log of a job that failed
@@ -59,22 +60,28 @@ class Job:
         return [job for group in groups for job in group]
 
     @cached_property
-    def code(self) -> str:
-        return code_digest(self.module)
+    def ingredients(self) -> dict[str, str]:
+        """All of its own that the digest covers: settings, `file NAME` and `code PATH`."""
+        own = {"job": self.function} | ingredients_of(self.module, self.arguments)
+        if self.products:
+            own["products"] = shown([path.as_posix() for path in self.products])
+        recorded = self.settings or {}
+        return own | {f"recorded {key}": shown(value) for key, value in recorded.items()}
 
     @cached_property
     def digest(self) -> str:
-        needs = [job.digest for job in self.needed]
-        return digest(
-            [
-                self.function,
-                self.code,
-                self.arguments,
-                needs,
-                self.settings,
-                list(map(str, self.products)),
-            ]
-        )
+        return digest([self.ingredients, [job.digest for job in self.needed]])
+
+    def require_unchanged(self, code: bool = True) -> None:
+        """Fail if its files, or Leeway's `code`, are no longer as they were when it was planned."""
+        forget()
+        planned, now = self.ingredients, replace(self).ingredients
+        for name in sorted(planned.keys() | now.keys()):
+            if planned.get(name) != now.get(name) and (code or not name.startswith("code leeway/")):
+                raise LeewayError(
+                    f"This job's {name} was edited after the study started, so its result would "
+                    "be mislabelled. Run the same command again."
+                )
 
     @property
     def path(self) -> Path:

@@ -8,13 +8,11 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from leeway.errors import LeewayError
-from leeway.jobs.digest import forget
 from leeway.jobs.job import FAILURE, Job
 from leeway.store.datasets import list_differences, read_dataset, write_dataset
 from leeway.workflow.stamps import remove_stamped, write_stamp
@@ -68,9 +66,9 @@ class Run:
 
     def compute(self, saves: Any = None) -> Any:
         # Once imported, the package's code cannot change. Data may still be read at any time.
-        self._require_digest(read_code=True)
+        self.job.require_unchanged()
         result = self.job.compute(self.result_of, saves)
-        self._require_digest(read_code=False)
+        self.job.require_unchanged(code=False)
         # Earlier products go with their stamp, since the new job may write fewer.
         for stamp in (self.results / self.job.path).parent.glob(f"{self.job.label}-*.json"):
             remove_stamped(self.results, stamp, keep=self.products)
@@ -90,17 +88,6 @@ class Run:
 
     def stamp(self, **contents: Any) -> None:
         write_stamp(self.results, self.job, contents)
-
-    def _require_digest(self, read_code: bool) -> None:
-        forget()
-        now = replace(self.job)
-        if not read_code:
-            vars(now)["code"] = self.job.code
-        if now.digest != self.job.digest:
-            raise LeewayError(
-                "This job's code or data was edited after the study started, so its result would "
-                "be mislabelled. Run the same command again."
-            )
 
 
 class _Lines(io.TextIOBase):
