@@ -8,6 +8,7 @@ FORMAT_VERSION = 1  # of the datasets that this version writes
 
 # Imported on first use, so that planning a run does not wait for torch.
 _HOMES = {
+    "DamagedFile": "errors",
     "LeewayError": "errors",
     "align": "training.calls",
     "decide": "api",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from leeway.decision.measures.information import mutual_information as mutual_information
     from leeway.decision.measures.lyapunov import lyapunov_spectrum as lyapunov_spectrum
     from leeway.decision.measures.psychometrics import fit_psychometric as fit_psychometric
+    from leeway.errors import DamagedFile as DamagedFile
     from leeway.errors import LeewayError as LeewayError
     from leeway.training.calls import align as align
     from leeway.training.calls import distance as distance

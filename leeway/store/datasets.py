@@ -13,7 +13,10 @@ from numpy.typing import ArrayLike
 
 from leeway import __version__
 from leeway.errors import LeewayError
+from leeway.store import netcdf, seals
 from leeway.store.files import replacing
+from leeway.store.netcdf import is_damaged as is_damaged
+from leeway.store.netcdf import recorded_digest as recorded_digest
 
 _LIBRARIES = ("numba", "numpy", "scipy", "torch", "xarray")
 
@@ -71,6 +74,7 @@ def write_dataset(dataset: xr.Dataset, path: Path) -> None:
     with replacing(path) as partial:
         try:
             dataset.to_netcdf(partial, engine="netcdf4", encoding=encoding)
+            seals.seal(partial, dataset.attrs.get("digest", ""))
         except (OSError, RuntimeError) as error:  # netCDF's own message never says that it is full
             free = shutil.disk_usage(path.parent).free
             raise LeewayError(
@@ -80,10 +84,8 @@ def write_dataset(dataset: xr.Dataset, path: Path) -> None:
 
 
 def read_dataset(path: Path) -> xr.Dataset:
-    try:
-        return xr.load_dataset(path, engine="netcdf4", decode_timedelta=False).drop_encoding()
-    except OSError as error:
-        raise LeewayError(
-            f"Cannot read {path} ({error}). If it is a result of this study, run again to"
-            " remake it."
-        ) from error
+    """The whole file. Raises `DamagedFile` if any of it has changed since it was written."""
+    with netcdf.opened(path) as file:
+        dataset = xr.open_dataset(xr.backends.NetCDF4DataStore(file), decode_timedelta=False).load()
+    dataset.set_close(None)
+    return dataset.drop_encoding()

@@ -2,22 +2,21 @@
 
 import logging
 import math
-import pickle
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from leeway.compute.devices import Backend
+from leeway.store import seals
 from leeway.store.datasets import list_differences, provenance
 from leeway.store.files import replacing
+from leeway.store.packing import pack, unpack
 
 
 @dataclass
 class Saves:
-    """Files named STEM-STEP.pt. Only the latest stays, and any that end a run which can go on.
+    """Files named STEM-STEP.npz. Only the latest stays, and any that end a run which can go on.
 
     Without a stem, as in the Python calls, nothing is saved.
     """
@@ -30,14 +29,15 @@ class Saves:
     def restore(self, backend: Backend, up_to: float = math.inf) -> Any:
         """The latest state at or below a step, or None."""
         for step, path in sorted(self._found(), reverse=True):
-            if step <= up_to:
-                try:
-                    self.earlier, state = torch.load(path, backend.device, weights_only=False)
-                except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):
-                    logging.warning("Passing over %s, which is damaged.", path)
-                else:
-                    logging.warning("Resuming from step %d.", step)
-                    return state
+            if step > up_to:
+                continue
+            with path.open("rb") as file:
+                intact = seals.is_intact(file)
+            if intact:
+                self.earlier, state = unpack(path, backend.device)
+                logging.warning("Resuming from step %d.", step)
+                return state
+            logging.warning("Passing over %s, which is damaged.", path)
         return None
 
     def is_due(self) -> bool:
@@ -50,9 +50,10 @@ class Saves:
         origin = list_differences(
             [self.earlier, {key: here[key] for key in ("device", "libraries")}]
         )
-        path = Path(f"{self.stem}-{step}{'-end' * ends}.pt")
-        with replacing(path) as partial, partial.open("wb") as file:
-            torch.save((origin, state), file)
+        ending = "-end" if ends else ""
+        with replacing(Path(f"{self.stem}-{step}{ending}.npz")) as partial:
+            pack((origin, state), partial)
+            seals.seal(partial)
         self.discard(below=step)
         self._last = time.monotonic()
 
@@ -62,5 +63,5 @@ class Saves:
                 path.unlink(missing_ok=True)
 
     def _found(self) -> list[tuple[int, Path]]:
-        paths = self.stem.parent.glob(f"{self.stem.name}-*.pt") if self.stem else []
+        paths = self.stem.parent.glob(f"{self.stem.name}-*.npz") if self.stem else []
         return [(int(path.stem.split("-")[2]), path) for path in paths]

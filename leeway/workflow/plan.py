@@ -13,7 +13,7 @@ from leeway.planning import plan_study
 from leeway.settings import Study
 from leeway.workflow.stamps import is_done
 
-_OURS = re.compile(r"(\.partial-\w+-)?\w+-[0-9a-f]{16}(\.nc|\.json|-\d+(-end)?\.pt)")
+_OURS = re.compile(r"(\.partial-\w+-)?\w+-[0-9a-f]{16}(\.nc|\.json|-\d+(-end)?\.(npz|pt))")
 
 
 @dataclass(frozen=True)

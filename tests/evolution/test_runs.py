@@ -88,7 +88,7 @@ def test_a_run_resumes_after_a_kill_and_continues_when_ticks_are_raised(run, tmp
 def test_a_damaged_save_is_passed_over(run, tmp_path):
     run(100)
     run(200)
-    latest = tmp_path / "state-a-200-end.pt"
+    latest = tmp_path / "state-a-200-end.npz"
     latest.write_bytes(latest.read_bytes()[:5000])
     assert run(300)[1] == 200
 

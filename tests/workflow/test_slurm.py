@@ -113,7 +113,7 @@ def test_a_cancelled_job_resumes_with_more_time_and_a_killed_driver_loses_nothin
         *edits,
     )
     driver = study.start(WORLD, *PROFILE)
-    wait_until(lambda: list(study.results.glob("shards/*/*/state-*.pt")))
+    wait_until(lambda: list(study.results.glob("shards/*/*/state-*.npz")))
     (first,) = queue(slurm)
     subprocess.run(["scancel", first], env=os.environ | slurm, check=True)
     wait_until(lambda: set(queue(slurm)) - {first})

@@ -11,6 +11,7 @@ import xarray as xr
 from torch import Tensor
 
 from leeway.compute.streams import stream_keys
+from leeway.store.packing import savable
 from leeway.training.models.perceptron import Perceptron
 from leeway.training.settings import Architecture, Regimen
 
@@ -89,6 +90,7 @@ class Problem:
         return torch.stack(columns, 1).to(self.inputs.device, torch.float32)
 
 
+@savable
 @dataclass(frozen=True)
 class Runs:
     """Training runs, one a row. This is all that a run's future depends on."""

@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from leeway.store.packing import savable
 from leeway.training.engines.problem import Runs
 
 HISTORY_BYTES = 2**29
 
 
+@savable
 class History:
     """States at evenly spaced rounds, thinned by half whenever they outgrow their budget."""
 

@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from leeway.store.packing import savable
 from leeway.training.settings import Regimen
 
 
+@savable
 class StoppingRule:
     """Follows the losses of runs, and notes when and why each one stops."""
 
     def __init__(self, regimen: Regimen, count: int) -> None:
-        self._regimen = regimen
+        self._min_change = regimen.min_change
+        self._patience, self._max_rounds = regimen.patience, regimen.max_rounds
         self._best = np.full(count, np.inf)
         self._last_progress = np.zeros(count, int)
         self._losses: list[np.ndarray] = []
@@ -24,8 +27,8 @@ class StoppingRule:
 
     def earliest_stop(self) -> int:
         """No run can converge before this round, so the device need not be waited for."""
-        waited_out = self._last_progress[self.running].min() + self._regimen.patience
-        return min(int(waited_out), self._regimen.max_rounds)
+        waited_out = self._last_progress[self.running].min() + self._patience
+        return min(int(waited_out), self._max_rounds)
 
     def observe(self, runs: np.ndarray, losses: np.ndarray) -> None:
         """Take in the next round's losses of the given runs."""
@@ -35,9 +38,9 @@ class StoppingRule:
         self._losses.append(loss)
         now = len(self._losses)
 
-        better = loss < self._best - self._regimen.min_change
+        better = loss < self._best - self._min_change
         self._best[better], self._last_progress[better] = loss[better], now
         self.rounds[self.running] = now
         self.running &= np.isfinite(loss)
-        self.converged |= self.running & (now - self._last_progress >= self._regimen.patience)
-        self.running &= ~self.converged & (now < self._regimen.max_rounds)
+        self.converged |= self.running & (now - self._last_progress >= self._patience)
+        self.running &= ~self.converged & (now < self._max_rounds)
