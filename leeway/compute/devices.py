@@ -15,10 +15,18 @@ from leeway.errors import LeewayError
 Engine = Literal["torch", "numba", "triton"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Backend:
     device: torch.device
     engine: Engine
+    fallback: str = ""  # why the job gave up its kernels, in one sentence
+
+    def origin(self) -> dict[str, str]:
+        """The device, the engine and any fallback. Ask after the work, which may change them."""
+        origin = {"device": self.device_name, "engine": self.engine}
+        if self.fallback:
+            origin["fallback"] = self.fallback
+        return origin
 
     @property
     def device_name(self) -> str:

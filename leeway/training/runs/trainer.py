@@ -1,7 +1,6 @@
 """Training runs to their own convergence, and recovering their weights at any round."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -28,10 +27,13 @@ class Trainer:
     problem: Problem
     backend: Backend
 
-    @cached_property
+    def __post_init__(self) -> None:
+        if self.backend.engine == "triton" and not round_gpu.fits(self.problem):
+            self.backend.engine = "torch"
+
+    @property
     def engine(self) -> Engine:
-        too_large = self.backend.engine == "triton" and not round_gpu.fits(self.problem)
-        return "torch" if too_large else self.backend.engine
+        return self.backend.engine
 
     def converge(self, start: Runs, saves: Saves) -> tuple[StoppingRule, History]:
         """Train until every run has stopped. Runs leave the batch as they do."""
