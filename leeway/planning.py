@@ -50,7 +50,7 @@ def plan_study(study: Study, cut: Cutter) -> StudyJobs:
     report = Job(
         "report",
         "",
-        "leeway.report.page:render",
+        "leeway.report.page:Report",
         {"template": _TEMPLATE, "timings": timings},
         {"sections": drawings},
         [Path("report.html")],

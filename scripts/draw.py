@@ -6,4 +6,4 @@ snakemake: Any  # Snakemake defines it before the script runs
 
 with running(snakemake) as run:
     section = run.compute()
-    run.stamp(**section.write(run.results, run.job.products))
+    run.stamp(**section.write(run.results, run.job.subject))

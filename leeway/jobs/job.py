@@ -155,20 +155,10 @@ def dataset_job(
 
 
 def drawing_job(
-    subject: str,
-    function: str,
-    arguments: Mapping[str, Any],
-    datasets: Needs,
-    tables: Sequence[str],
-    figures: Sequence[str],
-    part: str = "",
+    subject: str, function: str, arguments: Mapping[str, Any], datasets: Needs, part: str = ""
 ) -> Job:
-    stem = subject.replace("/", "-")
-    products = [Path("tables", f"{stem}-{name}.csv") for name in tables]
-    products += [
-        Path("figures", f"{stem}-{name}.{kind}") for name in figures for kind in ("png", "pdf")
-    ]
-    return Job("draw", subject, function, arguments, datasets, products, part=part and f"_{part}")
+    """What it writes depends on what the datasets hold, so only its stamp lists its products."""
+    return Job("draw", subject, function, arguments, datasets, part=part and f"_{part}")
 
 
 def with_needs(jobs: Iterable[Job]) -> list[Job]:

@@ -4,8 +4,7 @@ import base64
 import html
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,28 +15,29 @@ from markupsafe import Markup
 from leeway import __version__
 
 
-def render(
-    sections: list[dict[str, Any]], template: Path, timings: list[list[str]]
-) -> Callable[[Path], str]:
-    return partial(_page, sections, template, timings)
+@dataclass(frozen=True)
+class Report:
+    sections: list[dict[str, Any]]  # as `Section.write` describes them
+    template: Path
+    timings: list[list[str]]  # each job's experiment, stage and record of its time
 
-
-def _page(
-    sections: list[dict[str, Any]], template: Path, timings: list[list[str]], results: Path
-) -> str:
-    questions: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for number, section in enumerate(sections):
-        section["anchor"] = f"section-{number}"
-        for question, answer in section["answers"].items():
-            questions[section["experiment"]][question].append(
-                (section, list(map(_with_intervals, answer)))
-            )
-        for figure in section["figures"]:
-            figure["data"] = base64.b64encode((results / figure["path"]).read_bytes()).decode()
-    compute = _compute_used(results, timings)
-    return fill(
-        template, sections=sections, questions=questions, compute=compute, version=__version__
-    )
+    def as_html(self, results: Path) -> str:
+        """The page, with the figures and timings that are in the folder `results`."""
+        questions: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        for number, section in enumerate(self.sections):
+            section["anchor"] = f"section-{number}"
+            for question, answer in section["answers"].items():
+                lines = list(map(_with_intervals, answer))
+                questions[section["experiment"]][question].append((section, lines))
+            for figure in section["figures"]:
+                figure["data"] = base64.b64encode((results / figure["path"]).read_bytes()).decode()
+        return fill(
+            self.template,
+            sections=self.sections,
+            questions=questions,
+            compute=_compute_used(results, self.timings),
+            version=__version__,
+        )
 
 
 def _with_intervals(line: str) -> Markup:

@@ -1,71 +1,75 @@
 """One part of the report: what was found, with its tables and figures."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.report.prose import Answers
-from leeway.report.style import empty_figure, paper_style
+from leeway.jobs.code import Code
+from leeway.report.figure import Drawing
+from leeway.report.prose import Answers, Tables
+from leeway.report.style import paper_style
 from leeway.store.datasets import settings_of
 from leeway.store.files import replacing, write_text
+
+
+class Captioned(NamedTuple):
+    draw: Callable[[], Figure]
+    caption: str
 
 
 @dataclass
 class Section:
     experiment: str
     title: str
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    figures: dict[str, tuple[Callable[[], Figure], str]] = field(
-        default_factory=dict
-    )  # with captions
+    tables: Tables = field(default_factory=dict)
+    figures: dict[str, Captioned] = field(default_factory=dict)
     answers: Answers = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
-    pages: dict[str, str] = field(default_factory=dict)
+    pages: dict[str, str] = field(default_factory=dict)  # each one's text, by its path
     origin: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def about(
-        cls, experiment: str, results: xr.Dataset, tables: dict[str, pd.DataFrame], flags: list[str]
-    ) -> Self:
+    def about(cls, experiment: str, results: xr.Dataset, tables: Tables, flags: list[str]) -> Self:
         origin = {key: str(value) for key, value in results.attrs.items()}
         return cls(experiment, settings_of(results)["name"], tables, flags=flags, origin=origin)
 
-    def without_results(self) -> Self:
-        """Whatever was planned is written empty, and the flags say why."""
-        self.tables = defaultdict(lambda: pd.DataFrame({"undefined": self.flags}))
-        self.figures = defaultdict(lambda: (empty_figure, " ".join(self.flags)))
-        return self
+    def add_figures(self, files: Sequence[Code], *material: Any) -> None:
+        """Add those of the figures that apply to the material, from which they are drawn."""
+        declared: dict[str, Drawing] = {file.file_name: file.load() for file in files}
+        for name, figure in sorted(declared.items(), key=lambda each: each[1].place):
+            if figure.applies_to(*material):
+                draw = partial(figure.draw, *material)
+                self.figures[name] = Captioned(draw, figure.caption_for(*material))
 
-    def write(self, results: Path, products: Sequence[Path]) -> dict[str, Any]:
-        """Write the planned tables and figures. Returns what the report needs."""
-        tables, figures, pages = [], [], []
-        for path in products:
-            name = path.stem.rpartition("-")[2]
-            if path.suffix == ".csv":
-                with replacing(results / path) as partial:
-                    self.tables[name].to_csv(partial, index=False)
-                tables.append(path.as_posix())
-            elif path.suffix == ".png":
-                draw, caption = self.figures[name]
-                _save(draw, results / path)
-                figures.append({"path": path.as_posix(), "caption": caption})
-            elif path.suffix == ".html":
-                write_text(results / path, self.pages[path.stem])
-                pages.append(path.as_posix())
-        return vars(self) | {"tables": tables, "figures": figures, "pages": pages}
+    def write(self, results: Path, subject: str) -> dict[str, Any]:
+        """Write the tables, figures and pages. Returns what the report and the stamp need."""
+        stem = subject.replace("/", "-")
+        tables, figures, pictures = [], [], []
+        for name, table in self.tables.items():
+            tables.append(f"tables/{stem}-{name}.csv")
+            with replacing(results / tables[-1]) as unfinished:
+                table.to_csv(unfinished, index=False)
+        for name, (draw, caption) in self.figures.items():
+            png, pdf = (f"figures/{stem}-{name}.{kind}" for kind in ("png", "pdf"))
+            _save(draw, results / png, results / pdf)
+            figures.append({"path": png, "caption": caption})
+            pictures += [png, pdf]
+        for path, text in self.pages.items():
+            write_text(results / path, text)
+        written = {"tables": tables, "figures": figures, "pages": list(self.pages)}
+        return vars(self) | written | {"products": [*tables, *pictures, *self.pages]}
 
 
-def _save(draw: Callable[[], Figure], png: Path) -> None:
+def _save(draw: Callable[[], Figure], png: Path, pdf: Path) -> None:
     with paper_style():
         figure = draw()
-        with replacing(png) as partial:
-            figure.savefig(partial, dpi=200)
+        with replacing(png) as unfinished:
+            figure.savefig(unfinished, dpi=200)
         figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing
-        with replacing(png.with_suffix(".pdf")) as partial:
-            figure.savefig(partial, dpi=300, metadata={"CreationDate": None})
+        with replacing(pdf) as unfinished:
+            figure.savefig(unfinished, dpi=300, metadata={"CreationDate": None})

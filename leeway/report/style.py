@@ -124,12 +124,6 @@ def legend(figure: Figure, title: str | None = None) -> None:
         figure.legend(entries.values(), entries, title=title, loc="outside right upper")
 
 
-def empty_figure() -> Figure:
-    figure, _ = panels(1)
-    mark_empty(figure)
-    return figure
-
-
 def mark_empty(figure: Figure) -> None:
     for ax in figure.axes:
         if not np.isfinite(ax.dataLim.get_points()).all():

@@ -91,7 +91,7 @@ def test_a_changed_data_file_reruns_its_target(study):
         ("leeway/training/engines/round_cpu.py", RETRAINED),
         ("leeway/decision/measures/readout.py", {"simulate decision": 2} | downstream("decision")),
         ("leeway/training/metrics/raw.py", {"compare training": 3} | downstream("training")),
-        ("leeway/decision/report/maps.py", {"draw decision": 1, "report": 1}),
+        ("leeway/decision/report/figures/maps.py", {"draw decision": 1, "report": 1}),
         ("leeway/report/page.html", {"report": 1}),
     ],
 )

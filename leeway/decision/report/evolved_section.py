@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.prose import estimate, rows
-from leeway.report.section import Section
+from leeway.report.section import Captioned, Section
 from leeway.stats.intervals import mean_over_seeds, median_over_seeds
 from leeway.store.datasets import settings_of
 
@@ -22,7 +22,7 @@ def evolved_section(founders: xr.Dataset, descendants: xr.Dataset) -> Section:
     )
     if not before.size:
         flag = "These networks share no seed, gain or noise, so they cannot be compared."
-        return Section("Decision", title, flags=[flag]).without_results()
+        return Section("Decision", title, flags=[flag])
     before, after = (each.sortby("noise").isel(noise=0) for each in (before, after))
     table = pd.concat(
         [
@@ -47,7 +47,7 @@ def evolved_section(founders: xr.Dataset, descendants: xr.Dataset) -> Section:
         "Decision",
         title,
         {"evolution": table},
-        {"evolution": (partial(_figure, descendants, table), caption)},
+        {"evolution": Captioned(partial(_figure, descendants, table), caption)},
         {"Does evolution change the exponent and the horizon?": lines},
     )
 

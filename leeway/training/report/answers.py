@@ -73,7 +73,8 @@ def _why(tables: Tables, dropout: float, metric: str) -> list[str]:
         f"{each['twin']}: {estimate(each)}"
         for _, each in apart.sort_values("estimate", ascending=False).iterrows()
     ]
-    lines += [f"{listing(same['twin'])}: 0"] * (not same.empty)
+    if not same.empty:
+        lines.append(f"{listing(same['twin'])}: 0")
     laws = rows(tables["twin_growth"], twin="nudge").query("seeds > 0")
     if len(laws):
         better = row(laws, quantity="exponential_fits_better")

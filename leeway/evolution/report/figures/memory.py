@@ -1,0 +1,32 @@
+"""The leak over the main run, and what memory is worth."""
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from leeway.evolution.report.marks import over_time, paired
+from leeway.report import style
+from leeway.report.figure import drawing
+from leeway.report.prose import Tables, rows
+
+
+@drawing(
+    "Memory. Left: the population's mean leak, between its 10th and 90th percentiles, beside"
+    " what mutation alone would do. Right: descendants with their hidden values set to 0 before"
+    " every tick.",
+    place=30,
+)
+def draw(results: xr.Dataset, tables: Tables) -> Figure:
+    figure, (left, right) = style.panels(2, width_ratios=[2, 1])
+    for prefix, colour, name in (
+        ("", style.BLUE, "evolving"),
+        ("drift_", style.RED, "mutation alone"),
+    ):
+        over_time(left, results, tables["memory"], f"{prefix}leak", color=colour, label=name)
+        for edge in "low", "high":
+            own = rows(tables["memory"], quantity=f"{prefix}leak_{edge}")
+            left.plot(own["tick"], own["estimate"], ":", color=colour, linewidth=0.8)
+    left.set(ylabel="leak", ylim=(0, 1))
+    left.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    paired(right, tables["plasticity"], results["net_intake"], ["as evolved", "memory wiped"])
+    style.mark_empty(figure)
+    return figure

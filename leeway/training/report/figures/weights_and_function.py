@@ -1,0 +1,45 @@
+"""Whether seeds with unlike weights compute unlike functions."""
+
+import seaborn as sns
+import xarray as xr
+from matplotlib.figure import Figure
+
+from leeway.report import style
+from leeway.report.figure import drawing
+from leeway.report.prose import Tables
+from leeway.training.report.tables import with_stuck_run
+
+
+@drawing(
+    "Weights against function. Each point is a pair of trained seeds. Points low and far to the"
+    " right compute much the same with different weights.",
+    when=lambda results, tables: {"aligned", "function"} <= set(results["metric"].values),
+    place=60,
+)
+def draw(results: xr.Dataset, tables: Tables) -> Figure:
+    figure, axes = style.panels(results.sizes["dropout"], columns=2, sharex=True, sharey=True)
+    final, stuck = results["distance"].isel(progress=-1), with_stuck_run(results)
+    for ax, dropout in zip(axes, results["dropout"].values, strict=True):
+        x, y = final.sel(dropout=dropout, metric=["aligned", "function"]).values
+        for kind, colour, marker, name in (
+            (False, style.BLUE, "o", "both fit"),
+            (True, style.RED, "X", "with a stuck run"),
+        ):
+            own = stuck.sel(dropout=dropout).values == kind
+            look = {
+                "color": colour,
+                "marker": marker,
+                "s": 9,
+                "alpha": 0.6,
+                "linewidth": 0,
+                "rasterized": True,
+            }
+            sns.scatterplot(x=x[own], y=y[own], ax=ax, label=name, legend=False, **look)
+        ax.set(
+            title=f"dropout {dropout:g}",
+            xlabel="aligned distance of weights",
+            ylabel="function distance",
+        )
+    style.legend(figure)
+    axes[0].set_ylim(0, None)
+    return figure

@@ -1,0 +1,51 @@
+"""What several of training's figures share."""
+
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib.axes import Axes
+
+from leeway.report import style
+
+MOST_CURVES = 64
+PROGRESS = "share of training"
+
+
+def has_a_natural_axis(results: xr.Dataset) -> bool:
+    form = results.attrs["form"]
+    return form == "series" or (form == "values" and results.sizes["input"] == 1)
+
+
+def seed_curves(
+    ax: Axes, results: xr.Dataset, x: xr.DataArray, curves: xr.DataArray, **line: Any
+) -> None:
+    """A thin line for each seed, with the stuck ones set apart."""
+    stuck, blew_up = results["stuck"].values, results["blew_up"].values
+    kinds = {"fits": ~stuck & ~blew_up, "stuck": stuck, "blew up": blew_up}
+    for (name, which), colour in zip(
+        kinds.items(), [style.BLUE, style.RED, style.GREY], strict=True
+    ):
+        own = curves.values[which]
+        if len(own):
+            ax.plot(x, own.T, color=colour, linewidth=0.6, alpha=0.5, **line)[0].set_label(name)
+
+
+def by_loss(results: xr.Dataset) -> np.ndarray:
+    return np.argsort(results["loss"].values[:, -1])
+
+
+def twin_colours(table: pd.DataFrame) -> dict[str, str]:
+    """The twins that a log scale can show, which leaves out `none`. Each keeps its colour."""
+    fixed = dict(zip(["init", "order", "masks", "nudge"], style.COLOURS, strict=False))
+    spare = cycle(style.COLOURS[len(fixed) :])
+    return {
+        twin: fixed.get(twin) or next(spare) for twin in table["twin"].unique() if twin != "none"
+    }
+
+
+def most_seeds(table: pd.DataFrame) -> pd.DataFrame:
+    """Late rounds hold only the longest runs, which are not typical."""
+    return table[2 * table["seeds"] >= table["seeds"].max()]
