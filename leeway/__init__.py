@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-FORMAT_VERSION = 1  # of the datasets that this version writes
+FORMAT_VERSION = 2  # of the datasets that this version writes
 
 # Imported on first use, so that planning a run does not wait for torch.
 _HOMES = {
@@ -15,6 +15,7 @@ _HOMES = {
     "distance": "training.calls",
     "evolve": "api",
     "fit_psychometric": "decision.measures.psychometrics",
+    "load": "store.formats",
     "load_network": "training.calls",
     "lyapunov_spectrum": "decision.measures.lyapunov",
     "mutual_information": "decision.measures.information",
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from leeway.decision.measures.psychometrics import fit_psychometric as fit_psychometric
     from leeway.errors import DamagedFile as DamagedFile
     from leeway.errors import LeewayError as LeewayError
+    from leeway.store.formats import load as load
     from leeway.training.calls import align as align
     from leeway.training.calls import distance as distance
     from leeway.training.calls import load_network as load_network

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import torch
+from llvmlite.binding import get_host_cpu_name
 
 from leeway.compute.streams import Stream
 from leeway.config.base import Hardware
@@ -32,7 +33,7 @@ class Backend:
     def device_name(self) -> str:
         if self.device.type == "cuda":
             return torch.cuda.get_device_name(self.device)
-        return f"CPU ({torch.backends.cpu.get_cpu_capability()})"
+        return f"CPU ({get_host_cpu_name()}, {torch.backends.cpu.get_cpu_capability()})"
 
 
 @contextmanager

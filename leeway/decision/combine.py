@@ -8,6 +8,7 @@ import xarray as xr
 from leeway.decision.measures.information import choice_tables, table_information
 from leeway.decision.measures.psychometrics import fit_counts
 from leeway.decision.settings import Criteria
+from leeway.store import origins
 from leeway.store.datasets import join, merge, quantity
 
 _CELL = "seed gain noise"
@@ -32,7 +33,9 @@ def combine(
             results[name] = values.where(
                 present, np.nan if values.dtype.kind == "f" else values.dtype.type(0)
             )
-    return results.assign(present=quantity("seed", present, "the seed has a network"))
+    results["present"] = quantity("seed", present, "the seed has a network")
+    stages = {"trials": batteries, "noiseless runs": noiseless_runs, origins.TEACHING: learned}
+    return origins.recorded(results, stages)
 
 
 def horizon(control: np.ndarray, threshold: float) -> np.ndarray:

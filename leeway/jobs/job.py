@@ -122,6 +122,8 @@ class Job:
         if self.resumes:
             given["saves"] = saves
         result = resolve_name(self.function)(**given, **self.arguments)
+        if self.resumes:
+            saves.note_origins_in(result)
         if self.settings is not None:
             result.attrs |= {
                 "settings": json.dumps(self.settings, sort_keys=True),

@@ -2,8 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from leeway import __version__
 from leeway.errors import LeewayError
 from leeway.store import netcdf, seals
 from leeway.store.files import replacing
 from leeway.store.netcdf import is_damaged as is_damaged
 from leeway.store.netcdf import recorded_digest as recorded_digest
-
-_LIBRARIES = ("numba", "numpy", "scipy", "torch", "xarray")
 
 
 def quantity(dims: str, values: ArrayLike, long_name: str, units: str = "1") -> xr.Variable:
@@ -26,22 +22,12 @@ def quantity(dims: str, values: ArrayLike, long_name: str, units: str = "1") -> 
     return xr.Variable(dims.split(), np.asarray(values), {"long_name": long_name, "units": units})
 
 
-def provenance(device: str, engine: str) -> dict[str, str]:
-    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-    return {
-        "device": device,
-        "engine": engine,
-        "leeway_version": __version__,
-        "libraries": libraries,
-    }
-
-
 def settings_of(results: xr.Dataset) -> dict[str, Any]:
     return json.loads(results.attrs["settings"])
 
 
 def join(shards: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
-    """Shards side by side along one dimension. All their other coordinates must agree."""
+    """Shards side by side along one dimension. Their other coordinates must agree."""
     return xr.concat(
         shards,
         dim,
@@ -49,24 +35,13 @@ def join(shards: Sequence[xr.Dataset], dim: str) -> xr.Dataset:
         coords="minimal",
         compat="equals",
         join="exact",
-        combine_attrs=list_differences,
+        combine_attrs="override",
     )
 
 
 def merge(first: xr.Dataset, *others: xr.Dataset) -> xr.Dataset:
     """The variables of several datasets, with the attributes of the first."""
     return xr.merge([first, *others], join="exact", compat="equals", combine_attrs="override")
-
-
-def list_differences(attrs: Sequence[Mapping[str, Any]], context: object = None) -> dict[str, str]:
-    """Shards may come from unlike devices, and a result names them all."""
-    keys = dict.fromkeys(key for each in attrs for key in each)
-    return {
-        key: "; ".join(
-            sorted({part for each in attrs if key in each for part in each[key].split("; ")})
-        )
-        for key in keys
-    }
 
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from leeway.store import origins
 from leeway.store.datasets import join, merge, quantity
 
 _STUCK_ABOVE_MEDIAN = 2
@@ -29,4 +30,6 @@ def combine(
     scaling = data.drop_dims(["row", "test_row"])
     if twins:
         measured = [*measured, join(twins, "seed")]
-    return merge(runs, scaling, *measured)
+    retrained = [shard for shard in twins if shard.attrs["retrained"]]
+    stages = {"training": blocks, "twins": twins, origins.RETRAINED: retrained}
+    return origins.recorded(merge(runs, scaling, *measured), stages)

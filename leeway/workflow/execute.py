@@ -14,7 +14,7 @@ from typing import Any
 
 from leeway.errors import LeewayError
 from leeway.jobs.job import FAILURE, Job
-from leeway.store.datasets import list_differences, read_dataset, write_dataset
+from leeway.store.datasets import read_dataset, write_dataset
 from leeway.workflow.stamps import remove_stamped, write_stamp
 
 
@@ -81,9 +81,7 @@ class Run:
         from leeway.store.saves import Saves  # it imports torch, which light jobs do without
 
         saves = Saves(self.results / self.job.state, save_seconds)
-        shard = self.compute(saves)
-        shard.attrs = list_differences([shard.attrs, saves.earlier])
-        write_dataset(shard, self.results / self.job.path)
+        write_dataset(self.compute(saves), self.results / self.job.path)
         saves.discard()
 
     def stamp(self, **contents: Any) -> None:

@@ -107,7 +107,7 @@ def test_results_are_labelled_and_say_how_they_were_made(finished):
             {"long_name", "units"} <= variable.attrs.keys()
             for variable in results.variables.values()
         )
-        assert (results.attrs["format_version"], results.attrs["engine"]) == (1, "numba")
+        assert (results.attrs["format_version"], results.attrs["engine"]) == (2, "numba")
         assert results.attrs["leeway_version"] == leeway.__version__
         assert json.loads(results.attrs["settings"])["name"] == path.stem
     assert all(len(pd.read_csv(path)) for path in finished.results.glob("tables/*.csv"))

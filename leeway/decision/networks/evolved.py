@@ -65,11 +65,11 @@ class Evolved(Source):
 
     def _genomes(self, made: "list[xr.Dataset]") -> "dict[int, np.ndarray]":
         """Each seed's controller: the first of its random sample. NaN if its world died out."""
-        from leeway.store.datasets import read_dataset
+        from leeway.store.formats import load
 
         name = "genome" if self.group == "descendants" else "founder_genome"
         genomes: dict[int, np.ndarray] = {}
-        for results in [read_dataset(self.path)] if self.path else made:
+        for results in [load(self.path)] if self.path else made:
             if name not in results:
                 raise LeewayError(
                     f"{self.path} holds no genomes; give a file from results/evolution."

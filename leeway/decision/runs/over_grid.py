@@ -14,7 +14,8 @@ from leeway.decision.measures.trials import cell_groups
 from leeway.decision.models.network import Cells, Network
 from leeway.decision.networks.kind import Rate, Source
 from leeway.decision.settings import Grid, Task
-from leeway.store.datasets import provenance, quantity
+from leeway.store.datasets import quantity
+from leeway.store.origins import provenance
 from leeway.store.saves import Saves
 
 Measures = dict[str, tuple[str, np.ndarray, str]]  # name: further dims, (cell, ...), long name
@@ -60,7 +61,7 @@ def over_grid(
         "gain": quantity("gain", grid.gains, "gain"),
         "noise": quantity("noise", grid.noises, "noise"),
     }
-    return xr.Dataset(variables, coordinates, provenance(backend.device_name, engine))
+    return xr.Dataset(variables, coordinates, provenance(**backend.origin() | {"engine": engine}))
 
 
 def time_unit(source: Source, task: Task) -> str:

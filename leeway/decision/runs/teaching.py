@@ -16,7 +16,8 @@ from leeway.decision.models.network import Cells
 from leeway.decision.models.rate import RateNetwork, random_coupling, random_input_weights
 from leeway.decision.networks.trained import Trained
 from leeway.decision.settings import Task
-from leeway.store.datasets import provenance, quantity
+from leeway.store.datasets import quantity
+from leeway.store.origins import provenance
 from leeway.store.saves import Saves
 
 
@@ -43,7 +44,7 @@ def teach(
             "learning_loss": quantity("seed update", losses, "cross-entropy while learning", "nat"),
         },
         {"seed": quantity("seed", seeds, "seed")},
-        provenance(backend.device_name, "torch"),
+        provenance(**backend.origin() | {"engine": "torch"}),
     )
 
 

@@ -19,6 +19,7 @@ from leeway.evolution.settings import Habitat, Tests
 from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import NEVER, Laws, founder_count, whole_blocks
 from leeway.store.datasets import quantity
+from leeway.store.origins import provenance
 
 # How the descendants live in each test. All of them are barred from breeding.
 CONDITIONS = {
@@ -108,6 +109,7 @@ def run_tests(
             "replay_tick": quantity("replay_tick", replay_ticks, "time since the nudge", "tick"),
             "action": quantity("action", ACTION_NAMES, "action"),
         },
+        provenance(**backend.origin()),
     )
 
 

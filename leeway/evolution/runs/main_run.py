@@ -14,7 +14,8 @@ from leeway.evolution.measures.census import COUNTS, census
 from leeway.evolution.settings import Habitat, Records
 from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import Laws, founder_count
-from leeway.store.datasets import provenance, quantity
+from leeway.store.datasets import quantity
+from leeway.store.origins import provenance
 from leeway.store.saves import Saves
 
 _LONGEST_STRETCH = 100
@@ -67,7 +68,7 @@ def evolve_block(
             "tick": quantity("tick", [*range(0, ticks, every), ticks], "time", "tick"),
             "gene": quantity("gene", GENE_NAMES, "gene"),
         },
-        provenance(backend.device_name, backend.engine),
+        provenance(**backend.origin()),
     )
 
 

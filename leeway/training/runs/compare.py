@@ -41,11 +41,11 @@ def compare_twins(
 ) -> xr.Dataset:
     # All twins at once, so that what is worked out about a main run serves them all.
     count, kinds = block.sizes["seed"], twins.sizes["twin"]
-    weights = np.concatenate([block["weights"].values, *twins["weights"].values], 1)
+    weights = np.concatenate([twins["main_weights"].values, *twins["weights"].values], 1)
     members = np.column_stack([np.tile(np.arange(count), kinds), count + np.arange(kinds * count)])
     whole = _measure(data, block, weights, members, metrics)[0]
     distances = whole.reshape(*whole.shape[:2], kinds, count, -1).swapaxes(1, 2)
-    early = block["early_weights"].values.astype(np.float64)
+    early = twins["main_early_weights"].values.astype(np.float64)
     gaps = [np.linalg.norm(twin - early, axis=-1) for twin in twins["early_weights"].values]
     name = "distance from the main run"
     return xr.Dataset(
@@ -54,6 +54,7 @@ def compare_twins(
             "twin_gap": quantity("dropout twin seed early_round", np.stack(gaps, 1), f"raw {name}"),
         },
         {"twin": twins["twin"], "seed": block["seed"], "metric": _names(metrics)},
+        twins.attrs,
     )
 
 

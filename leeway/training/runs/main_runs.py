@@ -6,7 +6,8 @@ import xarray as xr
 
 from leeway.compute.devices import computing_on
 from leeway.config.base import Hardware
-from leeway.store.datasets import provenance, quantity
+from leeway.store.datasets import quantity
+from leeway.store.origins import provenance
 from leeway.store.saves import Saves
 from leeway.training.engines.problem import Problem, share_of, tensor_of
 from leeway.training.runs.trainer import Trainer
@@ -74,5 +75,5 @@ def train_block(
             "round": quantity("round", np.arange(rule.rounds.max()) + 1, "round"),
             "early_round": quantity("early_round", doublings, "round"),
         },
-        provenance(backend.device_name, trainer.engine) | {"network": problem.network.to_json()},
+        provenance(**backend.origin()) | {"network": problem.network.to_json()},
     )

@@ -1,0 +1,81 @@
+"""Datasets of every released format open whole, and can still be used."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import xarray as xr
+
+import leeway
+from leeway.store.datasets import is_damaged, recorded_digest, settings_of
+from leeway.store.origins import notes
+from leeway.validation import SUBJECTS
+from tests.workflow.studies import planned
+
+FORMAT_1 = Path(__file__).with_name("format-1")
+BRIEF = {"gains": [1], "noises": [0], "trials": 126, "settle_time": 2, "chaos_time": 2}
+
+
+@pytest.mark.parametrize("experiment", SUBJECTS)
+def test_the_first_format_opens_whole(experiment):
+    path = FORMAT_1 / f"{experiment}.nc"
+    plain = xr.load_dataset(path, decode_timedelta=False)
+    assert plain.attrs["format_version"] == 1
+    xr.testing.assert_identical(
+        leeway.load(str(path)),
+        plain.assign_attrs(format_version=leeway.FORMAT_VERSION, origins="[]"),
+    )
+    assert not is_damaged(path)
+    assert recorded_digest(path) == plain.attrs["digest"]
+    assert notes(leeway.load(path)) == []
+
+
+@pytest.mark.parametrize(
+    ("experiment", "kind"),
+    [("training", {"kind": "logistic"}), ("decision", {"kind": "trained"}), ("evolution", {})],
+)
+def test_the_first_formats_figures_can_be_drawn(experiment, kind):
+    results = leeway.load(FORMAT_1 / f"{experiment}.nc")
+    name = settings_of(results)["name"]
+    jobs = planned({experiment: {SUBJECTS[experiment]: [{"name": name} | kind]}}).jobs
+    (job,) = (job for job in jobs if (job.stage, job.subject) == ("draw", f"{experiment}/{name}"))
+    section = job.compute(lambda need: results)
+    assert section.tables and len(section.figures) >= 3
+    for figure in section.figures.values():
+        assert any(axes.has_data() for axes in figure.draw().axes)
+
+
+def test_a_network_of_the_first_format_gives_its_stored_fit():
+    results = leeway.load(FORMAT_1 / "training.nc")
+    network = leeway.load_network(FORMAT_1 / "training.nc", seed=2, dropout=0.1)
+    x = (results["x"] - results["input_centre"]) / results["input_spread"]
+    outputs = network(torch.tensor(x.values, dtype=torch.float32)).detach()
+    np.testing.assert_allclose(outputs, results["fit"].sel(seed=2, dropout=0.1), atol=1e-5)
+
+
+def test_a_controller_of_the_first_format_is_put_to_decisions(tmp_path):
+    leeway.load(FORMAT_1 / "evolution.nc").sel(seed=[1]).to_netcdf(tmp_path / "selected.nc")
+    old, selected = (
+        leeway.decide({"kind": "evolved", "path": path}, seeds=[1], spectrum_time=2, **BRIEF)
+        for path in (FORMAT_1 / "evolution.nc", tmp_path / "selected.nc")
+    )
+    assert np.isfinite(old["ftle"]).all()
+    xr.testing.assert_equal(old, selected)
+
+
+@pytest.mark.parametrize(
+    ("attrs", "message"),
+    [
+        ({}, "not one of Leeway's datasets"),
+        ({"format_version": "1.0"}, "not one of Leeway's datasets"),
+        ({"format_version": 0}, "not one of Leeway's datasets"),
+        ({"format_version": leeway.FORMAT_VERSION + 1}, "Upgrade Leeway"),
+    ],
+)
+def test_a_foreign_or_newer_file_is_refused(attrs, message, tmp_path):
+    xr.Dataset({"a": 1}, attrs=attrs).to_netcdf(tmp_path / "a.nc")
+    for call in leeway.load, lambda path: leeway.load_network(path, 0):
+        with pytest.raises(leeway.LeewayError, match=message) as caught:
+            call(tmp_path / "a.nc")
+        assert not isinstance(caught.value, leeway.DamagedFile)
