@@ -1,18 +1,21 @@
 """Writes docs/settings.md from the settings model. A test fails when the two differ."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from leeway.config.base import Settings
 from leeway.settings import Study
+from leeway.sweeps.settings import Compared
 from leeway.validation import SUBJECTS, models_in
 
 PAGE = Path(__file__).with_name("settings.md")
+_OF_ANY_ENTRY = {"kind", "name", *Compared.model_fields}
 _INTRODUCTION = """\
 # Settings
 
@@ -32,11 +35,16 @@ def page() -> str:
         for subject in models_in(experiment.model_fields[key].annotation):
             if "kind" in subject.model_fields:
                 kind = get_args(subject.model_fields["kind"].annotation)[0]
-                lines += [f"### `kind: {kind}`\n", *_table(subject, experiment, {"kind", "name"})]
+                lines += [f"### `kind: {kind}`\n", *_table(subject, experiment, _OF_ANY_ENTRY)]
         lines.append(
             f"Each entry of `{key}` needs a `name` for its files: up to 64 letters, digits, `-`,"
             " `_` or `.`.\n"
         )
+    lines += [
+        "## Any entry\n",
+        "[Sweeps and contrasts](sweeps.md) has examples.\n",
+        *_table(Compared),
+    ]
     return "\n".join(lines)
 
 
@@ -64,10 +72,21 @@ def _allowed(field: FieldInfo) -> str:
     bounds = {
         sign: getattr(each, key)
         for key, sign in signs.items()
-        for each in field.metadata
+        for each in _constraints(field.annotation, field.metadata)
         if hasattr(each, key)
     }
     return ", ".join(f"{sign} {bound}" for sign, bound in bounds.items())
+
+
+def _constraints(annotation: Any, metadata: Iterable[Any] = ()) -> Iterator[Any]:
+    """A setting's own, and those of the type that an optional setting has when it is set."""
+    for each in metadata:
+        yield from each.metadata if isinstance(each, FieldInfo) else [each]
+    if get_origin(annotation) is Annotated:
+        yield from _constraints(annotation.__origin__, annotation.__metadata__)
+    elif NoneType in get_args(annotation):
+        for option in get_args(annotation):
+            yield from _constraints(option)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# One's own target, metric, connectome and module.
+# One's own target, metric, connectome and module, and a contrast.
 results: results/own
 seeds: 6
 
@@ -14,12 +14,14 @@ decision:
   noises: [0, 0.1]
   trials: 252
   networks:
-    - name: ring
+    - &ring
+      name: ring
       kind: file
       path: examples/ring.csv
       inhibitory: [I1, I2, I3, I4]
       input_units: [S1, S2, S3, S4]
       readout_units: [M1, M2, M3, M4]
+    - {<<: *ring, name: rewired, rewire: true, against: ring} # the null model, less the real wiring
     - {name: gru, kind: module, call: examples/gru.py:make}
 
 evolution:

@@ -11,6 +11,8 @@ _HOMES = {
     "DamagedFile": "errors",
     "LeewayError": "errors",
     "align": "training.calls",
+    "at_point": "sweeps.stacking",
+    "contrast": "tables",
     "decide": "api",
     "distance": "training.calls",
     "evolve": "api",
@@ -20,6 +22,7 @@ _HOMES = {
     "lyapunov_spectrum": "decision.measures.lyapunov",
     "mutual_information": "decision.measures.information",
     "simulate": "api",
+    "summarise": "tables",
     "train": "api",
 }
 
@@ -34,6 +37,9 @@ if TYPE_CHECKING:
     from leeway.errors import DamagedFile as DamagedFile
     from leeway.errors import LeewayError as LeewayError
     from leeway.store.formats import load as load
+    from leeway.sweeps.stacking import at_point as at_point
+    from leeway.tables import contrast as contrast
+    from leeway.tables import summarise as summarise
     from leeway.training.calls import align as align
     from leeway.training.calls import distance as distance
     from leeway.training.calls import load_network as load_network

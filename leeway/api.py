@@ -1,6 +1,7 @@
 """The experiments from Python. They run the workflow's own jobs, in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import xarray as xr
@@ -11,11 +12,15 @@ from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
 from leeway.jobs.job import Job, with_needs
 from leeway.store.saves import Saves
+from leeway.sweeps.pairing import Extent
+from leeway.sweeps.plan import plan_entries
 from leeway.training import plan as training
 from leeway.validation import SUBJECTS, read_study
 
+Entry = Mapping[str, Any]
 
-def train(target: Mapping[str, Any], *, compare: bool = True, **settings: Any) -> xr.Dataset:
+
+def train(target: Entry, *, compare: bool = True, **settings: Any) -> xr.Dataset:
     """Train and compare an ensemble, as for `training/NAME.nc`.
 
     `target` is an entry of `training.targets`, and keywords are keys of the config. Twins are
@@ -23,47 +28,83 @@ def train(target: Mapping[str, Any], *, compare: bool = True, **settings: Any) -
     holds the runs alone: rounds, losses and weights.
     """
     settings = {"twins": [], "late_nudges": []} | settings
-    return _compute(training.plan_dataset(*_read("training", target, settings), compare=compare))
+    return _run("training", target, settings, partial(training.plan_dataset, compare=compare))
 
 
-def decide(network: Mapping[str, Any], **settings: Any) -> xr.Dataset:
+def decide(network: Entry, **settings: Any) -> xr.Dataset:
     """Put a network through the decision experiments, as for `decision/NAME.nc`.
 
     `network` is an entry of `decision.networks`, and keywords are keys of the config.
     """
-    return _compute(decision.plan_dataset(*_read("decision", network, settings)))
+    return _run("decision", network, settings, decision.plan_dataset)
 
 
-def simulate(
-    network: Mapping[str, Any], *, steps: int, trials: int = 64, **settings: Any
-) -> xr.Dataset:
+def simulate(network: Entry, *, steps: int, trials: int = 64, **settings: Any) -> xr.Dataset:
     """Run a network without input from N(0, 1) states. `state` holds where each trial ends."""
-    for name, count in {"steps": steps, "trials": trials}.items():
-        if not hasattr(count, "__index__") or count < (name == "trials"):
+    for name, count, least in ("steps", steps, 0), ("trials", trials, 1):
+        if not hasattr(count, "__index__") or count < least:
             raise LeewayError(f"{name} should be a positive whole number, not {count!r}.")
-    return _compute(decision.plan_free_run(*_read("decision", network, settings), trials, steps))
+    if "against" in settings or (isinstance(network, Mapping) and "against" in network):
+        raise LeewayError("simulate measures nothing to contrast; use decide for against.")
+    plan = partial(decision.plan_free_run, trials=trials, steps=steps)
+    return _run("decision", network, settings, plan)
 
 
-def evolve(world: Mapping[str, Any], **settings: Any) -> xr.Dataset:
+def evolve(world: Entry, **settings: Any) -> xr.Dataset:
     """Evolve and test controllers, as for `evolution/NAME.nc`.
 
     `world` is an entry of `evolution.worlds`, and keywords are keys of the config.
     """
-    return _compute(evolution.plan_dataset(*_read("evolution", world, settings)))
+    return _run("evolution", world, settings, evolution.plan_dataset)
 
 
-def _read(
-    experiment: str, subject: Mapping[str, Any], settings: dict[str, Any]
-) -> tuple[Any, Hardware]:
-    hardware = {key: settings.pop(key) for key in Hardware.model_fields if key in settings}
+def _run(
+    experiment: str, subject: Entry, settings: dict[str, Any], plan: Callable[..., Job]
+) -> xr.Dataset:
+    against = settings.pop("against", None)
     if isinstance(subject, Mapping):
         subject = {"name": "unnamed", **subject}
-    study = read_study(hardware | {experiment: settings | {SUBJECTS[experiment]: [subject]}})
-    if not (subjects := getattr(getattr(study, experiment), SUBJECTS[experiment])):
+        if "sweep" in settings:
+            subject["sweep"] = settings.pop("sweep")
+        in_entry = subject.pop("against", None)
+        against = in_entry if against is None else against
+    points, hardware = _read(experiment, subject, settings)
+
+    def compute(entries: list[Any]) -> xr.Dataset:
+        (planned,) = plan_entries(entries, lambda each, _: plan(each, hardware), _for_gpu)
+        return _compute(planned.dataset)
+
+    if against is None:
+        return compute(points)
+    from leeway import tables  # it imports the report's libraries, which other calls do without
+
+    own = list(map(Extent.of, points))
+    if isinstance(against, xr.Dataset):
+        tables.require_shared(own, tables.extents_of(against, experiment))
+        results, other = compute(points), against
+    elif isinstance(against, Mapping):
+        other_points, _ = _read(experiment, {"name": "against", **against}, settings)
+        tables.require_shared(own, list(map(Extent.of, other_points)))
+        results, other = compute(points), compute(other_points)
+    else:
+        raise LeewayError(f"From Python, against is another entry or a dataset, not {against!r}.")
+    return tables.with_contrast(results, other, getattr(points[0], "weights", None))
+
+
+def _read(experiment: str, subject: Entry, settings: Entry) -> tuple[list[Any], Hardware]:
+    """The entry at each point of its sweep, and the hardware."""
+    hardware = {key: value for key, value in settings.items() if key in Hardware.model_fields}
+    shared = {key: value for key, value in settings.items() if key not in hardware}
+    study = read_study(hardware | {experiment: shared | {SUBJECTS[experiment]: [subject]}})
+    if not (points := getattr(getattr(study, experiment), SUBJECTS[experiment])):
         raise LeewayError(
             "From Python, an evolved network needs the `path` of an evolution result."
         )
-    return subjects[0], study.only(Hardware)
+    return points, study.only(Hardware)
+
+
+def _for_gpu(plan: Callable[[bool], Job]) -> Job:
+    return plan(True)
 
 
 def _compute(last: Job) -> xr.Dataset:

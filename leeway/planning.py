@@ -1,9 +1,9 @@
 """From valid settings to every job of the study."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import cast
 
 from leeway.config.base import Hardware
 from leeway.decision import plan as decision
@@ -11,14 +11,13 @@ from leeway.decision.report import plan as decision_report
 from leeway.evolution import plan as evolution
 from leeway.evolution.report import plan as evolution_report
 from leeway.jobs.job import Job, with_needs
-from leeway.settings import Study
+from leeway.settings import Network, Study, Target, World
+from leeway.sweeps.labels import agree
+from leeway.sweeps.plan import Cutter, Planned, plan_entries
 from leeway.training import plan as training
 from leeway.training.report import plan as training_report
 
 _TEMPLATE = Path(__file__).parent / "report" / "page.html"
-
-# Chooses how a dataset's work is cut into jobs, given a way to plan it for GPUs (True) or CPUs.
-Cutter = Callable[[Callable[[bool], Job]], Job]
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,19 @@ class StudyJobs:
 
 def plan_study(study: Study, cut: Cutter) -> StudyJobs:
     hardware = study.only(Hardware)
-    targets = [
-        (t, cut(partial(training.plan_dataset, t, hardware))) for t in study.training.targets
-    ]
-    worlds = [
-        (w, cut(partial(evolution.plan_dataset, w, hardware))) for w in study.evolution.worlds
-    ]
-    runs = [job for job in with_needs(job for _, job in worlds) if job.extends_along]
-    networks = [
-        (n, cut(partial(decision.plan_dataset, n, hardware, evolutions=runs)))
-        for n in study.decision.networks
-    ]
+
+    def plan_target(target: Target, for_gpu: bool) -> Job:
+        return training.plan_dataset(target, hardware, for_gpu)
+
+    def plan_world(world: World, for_gpu: bool) -> Job:
+        return evolution.plan_dataset(world, hardware, for_gpu)
+
+    def plan_network(network: Network, for_gpu: bool) -> Job:
+        return decision.plan_dataset(network, hardware, for_gpu, _main_runs(worlds, network))
+
+    targets = plan_entries(study.training.targets, plan_target, cut)
+    worlds = plan_entries(study.evolution.worlds, plan_world, cut)
+    networks = plan_entries(study.decision.networks, plan_network, cut)
     drawings = [
         *training_report.plan_drawings(targets),
         *decision_report.plan_drawings(networks),
@@ -55,4 +56,15 @@ def plan_study(study: Study, cut: Cutter) -> StudyJobs:
         {"sections": drawings},
         [Path("report.html")],
     )
-    return StudyJobs([job for _, job in [*targets, *networks, *worlds]], drawings, report)
+    return StudyJobs([each.dataset for each in [*targets, *networks, *worlds]], drawings, report)
+
+
+def _main_runs(worlds: list[Planned], network: Network) -> list[Job]:
+    """The jobs that evolve controllers. Of a swept world, those at the network's own point."""
+    return [
+        run
+        for each in worlds
+        for world, dataset in each.points
+        if agree(world.point, network.point)
+        for run in cast(Sequence[Job], dataset.needs["blocks"])
+    ]

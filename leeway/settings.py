@@ -11,15 +11,41 @@ from leeway.config.kinds import entry_of_any_kind
 from leeway.decision import networks
 from leeway.decision import settings as decision
 from leeway.evolution import settings as evolution
+from leeway.sweeps.settings import Compared
 from leeway.training import settings as training
 from leeway.training import targets
 
+# Each experiment, and the key that lists what it studies.
+SUBJECTS = {"training": "targets", "decision": "networks", "evolution": "worlds"}
+
+
+class AnyTarget(training.Target, Compared):
+    cell_dimensions = {"dropout": "dropout"}
+    other_dimensions = {"metrics", "twins", "late_nudges"}
+
+
+class AnyNetwork(decision.Network, Compared):
+    cell_dimensions = {"gains": "gain", "noises": "noise"}
+    other_dimensions = {"coherences", "nudge_sizes"}
+    only_drawn = set(decision.Scoring.model_fields)
+
+
+class World(evolution.World, Compared):
+    pass
+
+
+CELLS = {
+    "training": AnyTarget.cell_dimensions,
+    "decision": AnyNetwork.cell_dimensions,
+    "evolution": World.cell_dimensions,
+}
+
 if TYPE_CHECKING:
-    Target = training.Target
-    Network = decision.Network
+    Target = AnyTarget
+    Network = AnyNetwork
 else:
-    Target = entry_of_any_kind(targets, training.Target)
-    Network = entry_of_any_kind(networks, decision.Network)
+    Target = entry_of_any_kind(targets, AnyTarget)
+    Network = entry_of_any_kind(networks, AnyNetwork)
 
 
 class Training(training.Inheritable):
@@ -33,7 +59,7 @@ class Decision(decision.Inheritable):
 
 
 class Evolution(evolution.Inheritable):
-    worlds: Annotated[list[evolution.World], NamedApart] = []
+    worlds: Annotated[list[World], NamedApart] = []
     """The worlds to evolve in. An empty list switches the experiment off."""
 
 

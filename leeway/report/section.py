@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
@@ -15,6 +16,7 @@ from leeway.report.prose import Answers, Tables
 from leeway.report.style import paper_style
 from leeway.store.datasets import settings_of
 from leeway.store.files import replacing, write_text
+from leeway.store.origins import notes
 
 
 class Captioned(NamedTuple):
@@ -36,7 +38,8 @@ class Section:
     @classmethod
     def about(cls, experiment: str, results: xr.Dataset, tables: Tables, flags: list[str]) -> Self:
         origin = {key: str(value) for key, value in results.attrs.items()}
-        return cls(experiment, settings_of(results)["name"], tables, flags=flags, origin=origin)
+        name = settings_of(results)["name"]
+        return cls(experiment, name, tables, flags=flags + notes(results), origin=origin)
 
     def add_figures(self, files: Sequence[Code], *material: Any) -> None:
         """Add those of the figures that apply to the material, from which they are drawn."""
@@ -53,7 +56,7 @@ class Section:
         for name, table in self.tables.items():
             tables.append(f"tables/{stem}-{name}.csv")
             with replacing(results / tables[-1]) as unfinished:
-                table.to_csv(unfinished, index=False)
+                _without_formulas(table).to_csv(unfinished, index=False)
         for name, (draw, caption) in self.figures.items():
             png, pdf = (f"figures/{stem}-{name}.{kind}" for kind in ("png", "pdf"))
             _save(draw, results / png, results / pdf)
@@ -63,6 +66,11 @@ class Section:
             write_text(results / path, text)
         written = {"tables": tables, "figures": figures, "pages": list(self.pages)}
         return vars(self) | written | {"products": [*tables, *pictures, *self.pages]}
+
+
+def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet would run a user's text that starts like a formula."""
+    return table.replace(r"^([=+@-])", r"'\1", regex=True)
 
 
 def _save(draw: Callable[[], Figure], png: Path, pdf: Path) -> None:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from leeway.config.kinds import names_in
 from leeway.errors import LeewayError
 from leeway.store.formats import load
+from leeway.sweeps.stacking import at_point
 from leeway.training import metrics
 from leeway.training.measures.pairs import Pairs
 from leeway.training.models.modules import as_module, read_modules, with_order
@@ -63,7 +64,7 @@ def load_network(
 
     `dropout` defaults to the first rate that was trained.
     """
-    dataset = results if isinstance(results, xr.Dataset) else load(results)
+    dataset = at_point(results if isinstance(results, xr.Dataset) else load(results))
     if "early_weights" not in dataset or not {"dropout", "seed", "progress"} <= set(dataset.dims):
         raise LeewayError(
             "results must be a whole training dataset, with nothing selected from it."

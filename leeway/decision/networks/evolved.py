@@ -26,7 +26,7 @@ class Evolved(Source):
     path: DataFile | None = None
     """In place of `world`, a file from an earlier study's `evolution` folder."""
     group: Literal["descendants", "founders"] = "descendants"
-    """Which controllers to test. With a network for each, the report compares the two."""
+    """Which controllers to test. With a network for each, the report contrasts the two."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -73,6 +73,11 @@ class Evolved(Source):
             if name not in results:
                 raise LeewayError(
                     f"{self.path} holds no genomes; give a file from results/evolution."
+                )
+            if results[name].dims[0] != "seed":
+                raise LeewayError(
+                    f"{self.path} is a sweep; give the file of one of its points, from the folder"
+                    " of the same name."
                 )
             genomes.update(
                 zip(results["seed"].values.tolist(), results[name].values[:, 0], strict=True)

@@ -1,29 +1,23 @@
 """The jobs that draw the decision experiment's tables and figures."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from leeway.decision.networks.evolved import Evolved
 from leeway.decision.report import figures
 from leeway.decision.settings import Network, Scoring
-from leeway.jobs.job import Job, drawing_job
+from leeway.jobs.code import Code
+from leeway.jobs.job import Job
 from leeway.report.plan import figures_in
+from leeway.sweeps.plan import Planned, plan_sections
+
+_MAIN_MEASURES = Code("leeway.decision.report.main_measures", "main_measures")
 
 
-def plan_drawings(planned: Sequence[tuple[Network, Job]]) -> list[Job]:
+def plan_drawings(planned: Sequence[Planned]) -> list[Job]:
     function = "leeway.decision.report.section:network_section"
-    jobs = []
-    for network, dataset in planned:
-        arguments = {"figures": figures_in(figures), "scoring": network.only(Scoring)}
-        jobs.append(drawing_job(dataset.subject, function, arguments, {"results": dataset}))
+    arguments = {"figures": figures_in(figures)}
+    return plan_sections(planned, function, arguments, _MAIN_MEASURES, _scoring)
 
-    evolved = {
-        (n.of_kind.world, n.of_kind.path, n.of_kind.group): job
-        for n, job in planned
-        if isinstance(n, Evolved)
-    }
-    for (world, path, group), job in evolved.items():
-        if group == "descendants" and (founders := evolved.get((world, path, "founders"))):
-            function = "leeway.decision.report.evolved_section:evolved_section"
-            both = {"founders": founders, "descendants": job}
-            jobs.append(drawing_job(job.subject, function, {}, both, "evolution"))
-    return jobs
+
+def _scoring(network: Network) -> dict[str, Any]:
+    return {"scoring": network.only(Scoring)}

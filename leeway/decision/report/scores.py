@@ -12,12 +12,17 @@ from leeway.stats.intervals import median_over_seeds, resampled_seeds
 MEASURES = ["horizon", "mutual_information", "slope", "flexibility"]
 
 
-def score_table(results: xr.Dataset, weights: Weights) -> pd.DataFrame:
+def scores(results: xr.Dataset, weights: Weights) -> xr.DataArray:
+    """(seed, gain, noise): the weighted mean of the measures' shares of their bounds."""
     shares = shares_of_bounds(results)
     given = xr.DataArray(
         [getattr(weights, name) for name in shares["measure"].values], dims="measure"
     )
-    table = median_over_seeds((shares * given).sum("measure") / abs(given).sum())
+    return (shares * given).sum("measure") / abs(given).sum()
+
+
+def score_table(results: xr.Dataset, weights: Weights) -> pd.DataFrame:
+    table, shares = median_over_seeds(scores(results, weights)), shares_of_bounds(results)
     values = shares.sel(measure=MEASURES).transpose("gain", "noise", "measure", "seed").values
     values = values.reshape(-1, *values.shape[2:])
     return table.assign(pareto=pareto_front(np.median(values, -1)), share_won=shares_won(values))
@@ -50,7 +55,7 @@ def shares_won(values: np.ndarray) -> np.ndarray:
         for drawn, weights in zip(
             batch, rng.dirichlet(np.ones(values.shape[1]), len(batch)), strict=True
         ):
-            scores = np.median(np.repeat(weights @ values, drawn, -1), -1)
-            best = scores == scores.max()
+            medians = np.median(np.repeat(weights @ values, drawn, -1), -1)
+            best = medians == medians.max()
             wins.append(best / best.sum())
     return np.mean(wins, 0)

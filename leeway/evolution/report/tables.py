@@ -29,11 +29,7 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
 
 def effects(results: xr.Dataset) -> pd.DataFrame:
     """Each seed's own contrasts: medians of ratios and times, and means of differences."""
-    intake, net = (
-        results[name].to_dataset(dim)
-        for name, dim in (("intake", "group"), ("net_intake", "condition"))
-    )
-    final = results.isel(tick=-1, drop=True)
+    intake = results["intake"].to_dataset("group")
     parted = results["parted"] > 0
     first_parted = parted.idxmax("replay_tick").where(parted.any("replay_tick"), np.inf)
     medians = {
@@ -41,12 +37,7 @@ def effects(results: xr.Dataset) -> pd.DataFrame:
         "descendants over drift": intake["descendants"] / intake["drift"],
         "ticks until the twin parts": first_parted.where(~results["extinct"]),
     }
-    means = {
-        "memory less wiped": net["as evolved"] - net["memory wiped"],
-        "plasticity less off": net["plasticity on"] - net["plasticity off"],
-        "plasticity less yoked": net["plasticity on"] - net["plasticity yoked"],
-        "leak less drift": final["leak"] - final["drift_leak"],
-    }
+    means = differences(results)
     return pd.concat(
         [
             median_over_seeds(xr.Dataset(medians).to_dataarray("effect")).assign(
@@ -55,6 +46,17 @@ def effects(results: xr.Dataset) -> pd.DataFrame:
             mean_over_seeds(xr.Dataset(means).to_dataarray("effect")).assign(statistic="mean"),
         ]
     )
+
+
+def differences(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    """What memory, plasticity and selection are worth in each seed's world."""
+    net, final = results["net_intake"].to_dataset("condition"), results.isel(tick=-1, drop=True)
+    return {
+        "memory less wiped": net["as evolved"] - net["memory wiped"],
+        "plasticity less off": net["plasticity on"] - net["plasticity off"],
+        "plasticity less yoked": net["plasticity on"] - net["plasticity yoked"],
+        "leak less drift": final["leak"] - final["drift_leak"],
+    }
 
 
 def lineages(results: xr.Dataset) -> pd.DataFrame:

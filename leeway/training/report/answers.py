@@ -4,7 +4,7 @@ import pandas as pd
 
 from leeway.report.prose import Answers, Tables, estimate, listing, number, row, rows
 
-_SHORTCUT = "Is there a shortcut to the end of training?"
+SHORTCUT = "Is there a shortcut to the end of training?"
 
 
 def about_a_target(tables: Tables, dropout: float, metrics: list[str]) -> Answers:
@@ -15,20 +15,7 @@ def about_a_target(tables: Tables, dropout: float, metrics: list[str]) -> Answer
         answers["Where does the divergence come from?"] = _why(own, dropout, metric)
     if "monte_carlo" in tables:
         answers["Does dropout show how much seeds differ?"] = _dropout(tables["monte_carlo"])
-    return answers | {_SHORTCUT: _shortcut(own)}
-
-
-def about_automata(table: pd.DataFrame) -> Answers:
-    scores = [
-        f"{each['target']}: {estimate(each, percent=True)}, against {each['majority']:.1%}"
-        for _, each in table.drop_duplicates("target").iterrows()
-    ]
-    return {
-        _SHORTCUT: [
-            "Held-out accuracy on the automata themselves, against the majority guess:",
-            *scores,
-        ]
-    }
+    return answers | {SHORTCUT: _shortcut(own)}
 
 
 def _differ(tables: Tables, dropout: float) -> list[str]:

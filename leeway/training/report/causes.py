@@ -8,21 +8,19 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.report import style
+from leeway.report.flags import origin_flags
 from leeway.report.prose import rows
 from leeway.report.section import Captioned, Section
 from leeway.stats.intervals import median_over_seeds
-from leeway.store.datasets import settings_of
-from leeway.training.report.marks import (
-    twin_colours,
-)
+from leeway.sweeps.stacking import named_points
+from leeway.training.report.marks import twin_colours
 
 
 def causes_section(targets: list[xr.Dataset]) -> Section:
+    named = named_points(targets)
     table = pd.concat(
-        median_over_seeds(each["twin_distance"].isel(progress=-1)).assign(
-            target=settings_of(each)["name"]
-        )
-        for each in targets
+        median_over_seeds(results["twin_distance"].isel(progress=-1)).assign(target=name)
+        for name, results in named.items()
     )
     caption = (
         "Causes of divergence. How far each twin ends from its main run. Where nudge comes near"
@@ -34,6 +32,7 @@ def causes_section(targets: list[xr.Dataset]) -> Section:
         "causes",
         {"causes": table},
         {"causes": Captioned(partial(_draw, table), caption)},
+        flags=origin_flags(named),
     )
 
 
@@ -65,7 +64,7 @@ def _draw(table: pd.DataFrame) -> Figure:
         ax.set(title=f"dropout {dropout:g}", xlabel=f"final {metric} distance from main run")
     style.legend(figure, "twin")
     for ax in axes:
-        ax.set_yticks(range(len(targets)), targets)
+        ax.set_yticks(range(len(targets)), [style.as_text(name) for name in targets])
         ax.set_ylim(len(targets) - 0.5, -0.5)
         for between in range(1, len(targets)):
             style.guide(ax, between - 0.5)

@@ -46,17 +46,16 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def with_stuck_run(results: xr.Dataset) -> xr.DataArray:
-    """(dropout, pair): whether either run is stuck."""
+def with_run_that(flag: str, results: xr.Dataset) -> xr.DataArray:
+    """(dropout, pair): whether either run has the flag, such as `stuck`."""
     first, second = (
-        results["stuck"].sel(seed=results[f"{k}_seed"]).drop_vars("seed")
-        for k in ("first", "second")
+        results[flag].sel(seed=results[f"{k}_seed"]).drop_vars("seed") for k in ("first", "second")
     )
     return first | second
 
 
 def distances(results: xr.Dataset) -> pd.DataFrame:
-    whole, stuck = results["distance"], with_stuck_run(results)
+    whole, stuck = results["distance"], with_run_that("stuck", results)
     groups = {"all": whole, "both fit": whole.where(~stuck), "with a stuck run": whole.where(stuck)}
     tables = [
         median_over_pairs(values).assign(layer="whole", runs=name)
@@ -88,7 +87,7 @@ def behaviours(results: xr.Dataset) -> pd.DataFrame:
         results["dropout"].values, results["merge_distance"].values, any_finite, strict=True
     ):
         thresholds = np.r_[0, heights[~np.isnan(heights)]]
-        counts = np.arange(len(thresholds), 0, -1) * some
+        counts = np.arange(len(thresholds), 0, -1) if some else 0
         table = pd.DataFrame({"dropout": dropout, "threshold": thresholds, "behaviours": counts})
         tables.append(table.drop_duplicates("threshold", keep="last"))
     return pd.concat(tables)

@@ -10,12 +10,7 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
-from leeway.training.report.marks import (
-    MOST_CURVES,
-    by_loss,
-    has_a_natural_axis,
-    seed_curves,
-)
+from leeway.training.report.marks import MOST_CURVES, by_loss, has_a_natural_axis, seed_curves
 
 _CAPTIONS = {
     "rings": (

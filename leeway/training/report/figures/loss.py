@@ -7,10 +7,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 from leeway.stats.intervals import median_over_seeds
-from leeway.training.report.marks import (
-    MOST_CURVES,
-    seed_curves,
-)
+from leeway.training.report.marks import MOST_CURVES, seed_curves
 
 
 @drawing(

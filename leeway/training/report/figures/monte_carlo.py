@@ -7,10 +7,7 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
-from leeway.training.report.marks import (
-    by_loss,
-    has_a_natural_axis,
-)
+from leeway.training.report.marks import by_loss, has_a_natural_axis
 
 
 @drawing(

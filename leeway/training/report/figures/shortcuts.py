@@ -6,9 +6,7 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
-from leeway.training.report.marks import (
-    most_seeds,
-)
+from leeway.training.report.marks import most_seeds
 
 
 @drawing(

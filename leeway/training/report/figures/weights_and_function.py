@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
-from leeway.training.report.tables import with_stuck_run
+from leeway.training.report.tables import with_run_that
 
 
 @drawing(
@@ -18,7 +18,7 @@ from leeway.training.report.tables import with_stuck_run
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(results.sizes["dropout"], columns=2, sharex=True, sharey=True)
-    final, stuck = results["distance"].isel(progress=-1), with_stuck_run(results)
+    final, stuck = results["distance"].isel(progress=-1), with_run_that("stuck", results)
     for ax, dropout in zip(axes, results["dropout"].values, strict=True):
         x, y = final.sel(dropout=dropout, metric=["aligned", "function"]).values
         for kind, colour, marker, name in (

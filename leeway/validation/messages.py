@@ -1,76 +1,26 @@
-"""Checking settings, and saying in plain words which key is wrong and how to fix it."""
+"""Saying in plain words which key is wrong and how to fix it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any, get_args
 
-from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from leeway.config.base import Settings
-from leeway.decision.networks.evolved import Evolved
 from leeway.errors import LeewayError
-from leeway.evolution.settings import World
-from leeway.settings import Study
-
-# Each experiment, and the key that lists what it studies.
-SUBJECTS = {"training": "targets", "decision": "networks", "evolution": "worlds"}
+from leeway.settings import SUBJECTS, Study
 
 
-def read_study(config: Mapping[str, Any]) -> Study:
-    """Valid settings, in which every target and network holds all that it inherits."""
-    try:
-        study = Study.model_validate(config)
-    except ValidationError as error:
-        raise _refusal([_explain(each) for each in error.errors()]) from None
-
-    resolved, problems = {}, []
-    for name, key in SUBJECTS.items():
-        experiment = getattr(study, name).under(study)
-        resolved[name] = [subject.under(experiment) for subject in getattr(experiment, key)]
-    for name, key in SUBJECTS.items():
-        for index, subject in enumerate(resolved[name]):
-            try:
-                subject.check()
-                if isinstance(subject, Evolved) and not subject.path:
-                    own_seeds = "seeds" in study.decision.networks[index].model_fields_set
-                    resolved[name][index] = _with_world(subject, resolved["evolution"], own_seeds)
-            except ValueError as error:
-                problems.append(f"{name}.{key}[{index}] ({subject.name}): {error}")
-    if problems:
-        raise _refusal(problems)
-    return study.model_copy(
-        update={
-            name: getattr(study, name).model_copy(update={key: list(filter(None, resolved[name]))})
-            for name, key in SUBJECTS.items()
-        }
-    )
-
-
-def _with_world(network: Any, worlds: list[World], own_seeds: bool) -> Any:
-    """The network tied to its world and that world's seeds. None if evolution is switched off."""
-    world = next((world for world in worlds if network.world in (None, world.name)), None)
-    if world is None:
-        if network.world:
-            raise ValueError(
-                f"evolution.worlds has no {network.world}; add it, or name another world"
-            )
-        return None
-    evolved = set(world.seeds)
-    seeds = [seed for seed in network.seeds if seed in evolved]
-    if own_seeds and seeds != network.seeds:
-        raise ValueError(f"{world.name} does not evolve all of these seeds; use the world's seeds")
-    return network.model_copy(update={"world": world.name, "seeds": seeds or world.seeds})
-
-
-def _refusal(problems: list[str]) -> LeewayError:
+def refusal(problems: list[str]) -> LeewayError:
     return LeewayError(
         "\n  ".join(["The settings need fixing:", *list(dict.fromkeys(problems))[:20]])
     )
 
 
-def _explain(error: ErrorDetails) -> str:
+def explain(error: ErrorDetails, config: Mapping[str, Any]) -> str:
     key, model = _locate(error["loc"])
+    key = _under_sweep(key, error["loc"], config)
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     context, given = error.get("ctx", {}), error["input"]
     match error["type"]:
@@ -88,7 +38,7 @@ def _explain(error: ErrorDetails) -> str:
             return f"{key}: should be a list, such as [{given}]"
         case "list_type":
             return f"{key}: should be a list; write [] for an empty one"
-        case "model_type" | "model_attributes_type":
+        case "dict_type" | "model_type" | "model_attributes_type":
             return f"{key}: should hold `key: value` settings, not {given!r}"
     return f"{key}: {message}" + ("" if isinstance(given, dict | list) else f" (it is {given!r})")
 
@@ -110,7 +60,20 @@ def _locate(location: tuple[int | str, ...]) -> tuple[str, type[Settings]]:
             key, holder = f"{key}.{part}", models[0]
             field = holder.model_fields.get(part)
             models = list(models_in(field.annotation)) if field else []
+        elif key.endswith(".sweep"):
+            key += f".{part}"
     return key.lstrip("."), holder
+
+
+def _under_sweep(key: str, location: tuple[int | str, ...], config: Any) -> str:
+    """The key of an entry's setting, moved under `sweep` if that is where its value came from."""
+    entry, _, setting = key.partition("].")
+    try:
+        experiment, entries, index = location[:3]
+        is_swept = re.split(r"[.[]", setting)[0] in config[experiment][entries][index]["sweep"]
+    except (LookupError, TypeError, ValueError):  # no entry, or none that has a sweep
+        return key
+    return f"{entry}].sweep.{setting}" if is_swept else key
 
 
 def models_in(annotation: Any) -> Iterator[Any]:
@@ -121,6 +84,8 @@ def models_in(annotation: Any) -> Iterator[Any]:
 
 
 def _suggest(key: str, model: type[Settings]) -> str:
+    if key in ("sweep", "against"):
+        return "it belongs in one entry of targets, networks or worlds"
     for name in SUBJECTS:
         (experiment,) = models_in(Study.model_fields[name].annotation)
         if key in experiment.model_fields and model is Study:

@@ -1,0 +1,1 @@
+"""Sweeps and contrasts, written once for all three experiments."""

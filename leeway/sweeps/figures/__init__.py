@@ -1,0 +1,1 @@
+"""One figure a file, which gives it its name. Nothing else lists them."""

@@ -1,0 +1,152 @@
+"""What the figures of sweeps and contrasts share: a panel for each measure, along its axes."""
+
+import textwrap
+from collections import Counter
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from leeway.report import style
+from leeway.report.prose import rows
+from leeway.sweeps.labels import SWEPT, in_words, text_of
+from leeway.sweeps.measures import Estimates, Measure
+
+_MOST_LINES = 8
+_MOST_PANELS = 6  # beyond this, only the typical value of a third axis gets panels
+_LOOKS = [("viridis", "o"), ("copper", "s")]  # of the lines along one axis, and along another
+
+
+@dataclass(frozen=True)
+class Panel:
+    measure: Measure
+    rows: pd.DataFrame
+    x: str | None
+    by: str | None  # each value of this axis has a line
+    fixed: dict[str, Any]  # the one value of every other axis
+
+
+def curves(found: Estimates) -> Figure:
+    """Each measure's estimates and intervals. Those that a contrast shows to differ are filled."""
+    panels = _panels(found, every_cell=True)
+    if len(panels) > _MOST_PANELS:
+        panels = _panels(found, every_cell=False)
+    figure, axes = style.panels(len(panels), height=1.9)
+    coloured = [axis for axis, _ in Counter(each.by for each in panels if each.by).most_common()]
+    key: dict[str, Line2D] = {}
+    for ax, panel in zip(axes, panels, strict=True):
+        key |= _draw(ax, panel, *_LOOKS[coloured.index(panel.by) % 2 if panel.by else 0])
+    if key:
+        figure.legend(key.values(), key, loc="outside lower center", ncols=min(len(key), 4))
+    return figure
+
+
+def ordered(values: pd.Series) -> list[Any]:
+    """Numbers from the least, and other labels as they were given."""
+    distinct = values.unique().tolist()
+    return sorted(distinct) if pd.api.types.is_numeric_dtype(values) else distinct
+
+
+def name_axis(axis: Any, column: str, values: list[Any]) -> None:
+    """Labels for evenly spaced values, as many as there is room for."""
+    texts = [_short(text_of(value)) for value in values]
+    every = 1 + (len(values) - 1) // 12
+    axis.set_ticks(range(len(values))[::every], texts[::every])
+    axis.set_label_text(column.removeprefix(SWEPT))
+    if axis.axis_name == "x" and len(values) * (1 + max(map(len, texts))) > 26:
+        axis.set_tick_params(labelrotation=90)
+
+
+def wrapped(text: str, width: int = 26) -> str:
+    return textwrap.fill(text, width, break_long_words=False)
+
+
+def _short(text: str) -> str:
+    return style.as_text(text if len(text) <= 18 else f"{text[:5]}…{text[-12:]}")
+
+
+def _panels(found: Estimates, every_cell: bool) -> list[Panel]:
+    panels = []
+    for name, measure in found.measures.items():
+        own, axes = found.rows_of(name), found.axes_of(name)
+        varying = [axis for axis in axes if own[axis].nunique() > 1 or axis in found.keys[:1]]
+        x, by, *_ = [*varying, None, None]
+        others = [axis for axis in axes if axis not in (x, by)]
+        cells = [found.typical_of(own, others)]
+        if every_cell:
+            combinations = product(*(ordered(own[axis]) for axis in others))
+            cells = [dict(zip(others, values, strict=True)) for values in combinations]
+        panels += [Panel(measure, rows(own, **cell), x, by, cell) for cell in cells]
+    return panels
+
+
+def _draw(ax: Axes, panel: Panel, colour_map: str, marker: str) -> dict[str, Line2D]:
+    """Returns its entries for the figure's key."""
+    places = ordered(panel.rows[panel.x]) if panel.x else []
+    lines = _lines(panel)
+    colours = mpl.colormaps[colour_map](np.linspace(0, 0.8, len(lines)))
+    key, drawn = {}, []
+    for index, (name, own) in enumerate(lines.items()):
+        x = np.array([places.index(value) for value in own[panel.x]] if panel.x else [0])
+        own, x = own.iloc[x.argsort()], np.sort(x) + 0.4 * ((index + 0.5) / len(lines) - 0.5)
+        look: dict[str, Any] = {
+            "color": colours[index] if panel.by else style.BLUE,
+            "marker": marker,
+        }
+        (line,) = ax.plot(x, own["estimate"], linewidth=0.8, label=name, **look)
+        if "differs" in own:
+            line.set(markerfacecolor="white", markeredgewidth=0.7)
+            ax.plot(x[own["differs"]], own["estimate"][own["differs"]], linestyle="none", **look)
+        if "baseline" in own and own["baseline"].notna().any():
+            ax.plot(x, own["baseline"], ":x", color=look["color"], linewidth=0.8)
+            key["majority guess"] = Line2D([], [], linestyle=":", marker="x", color=style.GREY)
+        if panel.by:
+            key[name] = line
+        ax.update_datalim(np.column_stack([np.tile(x, 2), np.r_[own["low"], own["high"]]]))
+        drawn.append((x, own, look["color"]))
+
+    _frame(ax, panel, places)
+    bottom, top = ax.get_ylim()
+    for x, own, colour in drawn:
+        # Bars come last, since one that is open runs to the top of the finished axes.
+        low, high = (own[end].clip(bottom, top) for end in ("low", "high"))
+        ax.vlines(x, low, high, color=colour, linewidth=0.8, zorder=1)
+        if (endless := np.isinf(own["estimate"].to_numpy())).any():
+            ax.plot(x[endless], np.full(endless.sum(), top), "^", color=colour, clip_on=False)
+            key[panel.measure.infinite] = Line2D([], [], ls="", marker="^", color=style.GREY)
+    return key
+
+
+def _frame(ax: Axes, panel: Panel, places: list[Any]) -> None:
+    """Label the axes, and fix their limits around what has been drawn."""
+    ax.set(ylabel=wrapped(panel.measure.label), xticks=[], xlim=(-0.5, max(1, len(places)) - 0.5))
+    ax.set_title(wrapped(style.as_text(in_words(panel.fixed))))
+    if panel.x:
+        name_axis(ax.xaxis, panel.x, places)
+    if panel.rows["estimate"].isna().all():
+        style.note(ax, "nothing defined")
+    if "differs" in panel.rows:
+        ax.update_datalim([(0, 0)])
+    elif panel.measure.is_share:
+        ax.update_datalim([(0, 0), (0, 1)])
+    ax.autoscale_view()
+    ax.set_ylim(ax.get_ylim())
+    if "differs" in panel.rows:
+        style.guide(ax, 0)
+
+
+def _lines(panel: Panel) -> dict[str, pd.DataFrame]:
+    if not panel.by:
+        return {"": panel.rows}
+    values = ordered(panel.rows[panel.by])
+    shown = [values[at] for at in style.spaced(np.arange(len(values)), _MOST_LINES)]
+    return {
+        style.as_text(in_words({panel.by: value})): rows(panel.rows, **{panel.by: value})
+        for value in shown
+    }

@@ -1,0 +1,52 @@
+"""The report's sections on a sweep and on a contrast."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import xarray as xr
+
+from leeway.jobs.code import Code
+from leeway.report.flags import origin_flags
+from leeway.report.section import Section
+from leeway.store.datasets import settings_of
+from leeway.store.origins import notes
+from leeway.sweeps import answers
+from leeway.sweeps.contrast import Contrast
+from leeway.sweeps.labels import in_words
+from leeway.sweeps.stacking import named_points, points_in
+from leeway.sweeps.summary import Summary
+
+
+def sweep_section(
+    results: xr.Dataset, figures: Sequence[Code], main_measures: Code, **options: Any
+) -> Section:
+    points = points_in(results)
+    found = Summary.of(points, partial(main_measures.load(), **options))
+    section = Section.about(found.experiment, results, {"sweep": found.table}, found.flags)
+    section.flags += [
+        f"With {in_words(point)}: {note}"
+        for point, own in points
+        for note in notes(own)
+        if note not in section.flags
+    ]
+    section.add_figures(figures, found)
+    section.answers = {f"What changes with {found.swept}?": answers.about_a_sweep(found)}
+    return section
+
+
+def contrast_section(
+    results: xr.Dataset,
+    other: xr.Dataset,
+    figures: Sequence[Code],
+    main_measures: Code,
+    **options: Any,
+) -> Section:
+    found = Contrast.of(results, other, partial(main_measures.load(), **options))
+    name, other_name = (settings_of(each)["name"] for each in (results, other))
+    tables = {"contrast": found.table}
+    flags = found.flags + origin_flags(named_points([results, other]))
+    section = Section(found.experiment, f"{name} less {other_name}", tables, flags=flags)
+    section.add_figures(figures, found)
+    section.answers = {f"Does {name} differ from {other_name}?": answers.about_a_contrast(found)}
+    return section

@@ -1,0 +1,77 @@
+"""The tables of sweeps and contrasts, from Python."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+import xarray as xr
+
+from leeway.decision.report import main_measures as decision
+from leeway.decision.settings import Scoring
+from leeway.errors import LeewayError
+from leeway.evolution.report import main_measures as evolution
+from leeway.settings import CELLS
+from leeway.sweeps.contrast import Contrast
+from leeway.sweeps.measures import Measuring
+from leeway.sweeps.pairing import Extent, unshared
+from leeway.sweeps.stacking import points_in
+from leeway.sweeps.summary import Summary
+from leeway.training.report import main_measures as training
+from leeway.validation import read_study
+
+Weights = Mapping[str, float] | None
+_TELLTALES = {"training": "blew_up", "decision": "present", "evolution": "extinct"}
+
+
+def summarise(results: xr.Dataset, *, weights: Weights = None) -> pd.DataFrame:
+    """The main measures over seeds, at each point of a sweep, as in the workflow's `sweep` table.
+
+    `weights` are those of the score by which a network's best gain is chosen.
+    """
+    measuring = _measuring(results, weights)
+    return Summary.of(points_in(results), measuring).table
+
+
+def contrast(results: xr.Dataset, other: xr.Dataset, *, weights: Weights = None) -> pd.DataFrame:
+    """The first less the second, paired by seed, as in the workflow's `contrast` table."""
+    experiment = _experiment_of(results)
+    require_shared(extents_of(results, experiment), extents_of(other, experiment))
+    return Contrast.of(results, other, _measuring(results, weights)).table
+
+
+def with_contrast(results: xr.Dataset, other: xr.Dataset, weights: Weights) -> xr.Dataset:
+    """The results, and their contrast as variables. It is NaN in cells that the other lacks."""
+    variables = Contrast.of(results, other, _measuring(results, weights)).as_variables()
+    return results.merge(variables, join="left", compat="override", combine_attrs="override")
+
+
+def extents_of(results: xr.Dataset, experiment: str) -> list[Extent]:
+    if (actual := _experiment_of(results)) != experiment:
+        raise LeewayError(
+            f"A contrast takes two results of one experiment, not {experiment} and {actual}."
+        )
+    axes = {dim: results[dim].values.tolist() for dim in ("seed", *CELLS[experiment].values())}
+    return [Extent(point, axes) for point, _ in points_in(results)]
+
+
+def require_shared(own: list[Extent], other: list[Extent]) -> None:
+    if missing := unshared(own, other):
+        raise LeewayError(f"against: the two share no {missing}; give them one in common.")
+
+
+def _experiment_of(results: xr.Dataset) -> str:
+    for experiment, variable in _TELLTALES.items():
+        dims = {"seed", *CELLS[experiment].values()}
+        if isinstance(results, xr.Dataset) and variable in results and dims <= set(results.dims):
+            return experiment
+    raise LeewayError(
+        "Give a dataset from train, decide, evolve or load, with its seeds and cells as dimensions."
+    )
+
+
+def _measuring(results: xr.Dataset, weights: Weights) -> Measuring:
+    experiment = _experiment_of(results)
+    if experiment == "decision":
+        study = read_study({"decision": {"weights": weights or {}}})
+        return partial(decision.main_measures, scoring=study.decision.only(Scoring))
+    return {"training": training.main_measures, "evolution": evolution.main_measures}[experiment]

@@ -1,0 +1,30 @@
+"""The measures by which targets are swept and contrasted."""
+
+import numpy as np
+import xarray as xr
+
+from leeway.sweeps.measures import Measure, Measured
+from leeway.training.report.flags import run_flags
+from leeway.training.report.tables import with_run_that
+
+
+def main_measures(results: xr.Dataset) -> Measured:
+    final, sound = results.isel(progress=-1, drop=True), ~results["blew_up"]
+    test_loss = final["test_loss"].where(sound, np.inf)
+    measures = {
+        "test_loss": Measure(test_loss, "held-out loss", infinite="blown up"),
+        "rounds": Measure(results["rounds"].where(sound), "rounds of training"),
+        "converged": Measure(results["converged"], "share converged", is_share=True),
+    }
+    if "accuracy" in results:
+        majority = results["majority_accuracy"].item()
+        measures["accuracy"] = Measure(results["accuracy"], "held-out accuracy", baseline=majority)
+    if "distance" in results:
+        # Seeds may have been selected from the dataset, which leaves their pairs in it.
+        kept = final["first_seed"].isin(final["seed"]) & final["second_seed"].isin(final["seed"])
+        final = final.isel(pair=kept.values)
+        distances = final["distance"].where(~with_run_that("blew_up", final))
+        for metric in results["metric"].values.tolist():
+            values = distances.sel(metric=metric, drop=True)
+            measures[f"{metric}_distance"] = Measure(values, f"{metric} distance")
+    return Measured("Training", measures, {"dropout": 0}, run_flags(results))
