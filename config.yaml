@@ -27,5 +27,5 @@ decision:
 evolution:
   worlds:
     - {name: seasons}
-    - {name: nights, sight_ticks: 3} # plants show on one tick in three, so memory pays
-    - {name: switching, worse_plant: -0.5, switch_ticks: 150, growth: 0.04} # the poison changes
+    - {name: nights} # plants show on one tick in three, so memory pays
+    - {name: switching} # one plant is poison, and which one changes, so learning pays

@@ -16,7 +16,7 @@ _HOMES = {
     "decide": "api",
     "distance": "training.calls",
     "evolve": "api",
-    "fit_psychometric": "decision.measures.psychometrics",
+    "fit_psychometric": "decision.measures.observer",
     "load": "store.formats",
     "load_network": "training.calls",
     "lyapunov_spectrum": "decision.measures.lyapunov",
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from leeway.api import train as train
     from leeway.decision.measures.information import mutual_information as mutual_information
     from leeway.decision.measures.lyapunov import lyapunov_spectrum as lyapunov_spectrum
-    from leeway.decision.measures.psychometrics import fit_psychometric as fit_psychometric
+    from leeway.decision.measures.observer import fit_psychometric as fit_psychometric
     from leeway.errors import DamagedFile as DamagedFile
     from leeway.errors import LeewayError as LeewayError
     from leeway.store.formats import load as load

@@ -10,6 +10,7 @@ from leeway.config.base import Hardware
 from leeway.decision import plan as decision
 from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
+from leeway.evolution.settings import built_in_laws
 from leeway.jobs.job import Job, with_needs
 from leeway.store.saves import Saves
 from leeway.sweeps.pairing import Extent
@@ -55,6 +56,9 @@ def evolve(world: Entry, **settings: Any) -> xr.Dataset:
 
     `world` is an entry of `evolution.worlds`, and keywords are keys of the config.
     """
+    if isinstance(world, Mapping):  # a keyword outranks what the world's name stands for
+        laws = built_in_laws(world.get("name"))
+        world = {key: settings[key] for key in laws if key in settings} | dict(world)
     return _run("evolution", world, settings, evolution.plan_dataset)
 
 

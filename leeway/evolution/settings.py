@@ -1,8 +1,9 @@
 """Settings of the evolution experiment, grouped by the stage that reads them."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from leeway.config.base import (
     Count,
@@ -25,13 +26,13 @@ class Habitat(Settings):
     """The world's laws. Energy is counted in whole units, so that its books balance exactly."""
 
     size: Literal[16, 32, 64, 128, 256] = 64
-    """Cells along each side of the wrapped grid."""
+    """Squares along each side of the wrapped grid."""
     founders_per_cell: Annotated[Real, Field(ge=0.01, le=1)] = 0.25
-    """Organisms at the start, for each cell."""
+    """Organisms at the start, for each square."""
     slots_per_cell: Annotated[Real, Field(ge=0.01, le=4)] = 0.5
     """Room in memory for organisms. It should never be reached, and the report says if it is."""
     growth: Share = 0.016
-    """The chance in a tick that a bare cell sprouts, in average soil, season and weather."""
+    """The chance in a tick that a bare square sprouts, in average soil, season and weather."""
     withering: Share = 0.01
     """The chance in a tick that a plant dies."""
     plant_energy: Annotated[Energy, Field(ge=1)] = 400
@@ -93,9 +94,28 @@ class Inheritable(Tests, Records, Habitat, Seeded):
     """Worlds that one job steps. By default 32 on a GPU, and a few minutes' work on a CPU."""
 
 
+_BUILT_IN: dict[str, dict[str, float]] = {
+    "seasons": {},
+    "nights": {"sight_ticks": 3},
+    "switching": {"worse_plant": -0.5, "switch_ticks": 150, "growth": 0.04},
+}
+
+
+def built_in_laws(name: object) -> dict[str, float]:
+    """The settings that a world's name stands for."""
+    return _BUILT_IN.get(str(name).lower(), {})
+
+
 class World(Inheritable):
     name: Name
-    """Names the world's files."""
+    """Names the world's files. `nights` and `switching` also bring those worlds' settings."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_built_in_laws(cls, entry: Any) -> Any:
+        if isinstance(entry, Mapping):
+            return built_in_laws(entry.get("name")) | dict(entry)
+        return entry
 
     def check(self) -> None:
         if self.slots_per_cell < self.founders_per_cell:

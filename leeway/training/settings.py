@@ -26,6 +26,7 @@ from leeway.config.user_code import Call
 from leeway.training import metrics
 
 Activation = Literal["relu", "tanh"]
+Loss = Literal["squared_error", "cross_entropy"]
 MAX_ROWS, MAX_COLUMNS, MAX_VALUES = 2**21, 4096, 2**27
 Twin = Literal["init", "order", "masks", "nudge", "none"]
 Hidden = Annotated[list[Annotated[Count, Field(le=2048)]], Field(min_length=1, max_length=8)]

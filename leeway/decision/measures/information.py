@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
 from leeway.errors import LeewayError
+from leeway.readers.arrays import as_array, is_missing
 
 
 def mutual_information(a: ArrayLike, b: ArrayLike) -> float:
@@ -13,12 +14,15 @@ def mutual_information(a: ArrayLike, b: ArrayLike) -> float:
 
     Without bias, independent variables give values on both sides of 0.
     """
-    a, b = np.asarray(a), np.asarray(b)
+    try:
+        a, b = as_array(a), as_array(b)
+    except ValueError as error:
+        raise LeewayError(f"a and b must be two lists of labels: {error}") from error
     if a.ndim != 1 or a.shape != b.shape or not a.size:
         raise LeewayError("a and b must be two lists of labels, of the same length and not empty.")
-    if pd.isna(a).any() or pd.isna(b).any():
+    if is_missing(a).any() or is_missing(b).any():
         raise LeewayError("a or b has missing values; leave those samples out.")
-    (rows, row), (columns, column) = (np.unique(each, return_inverse=True) for each in (a, b))
+    (row, rows), (column, columns) = pd.factorize(a), pd.factorize(b)
     if len(rows) * len(columns) > max(4, len(a)):
         raise LeewayError(
             f"{len(rows)} by {len(columns)} labels are too many for {len(a)} samples; "

@@ -19,7 +19,7 @@ def prepare(source: Source) -> xr.Dataset:
         spread = np.where(rows.standardise[index] & varies, values[train].std(0), 1)
         scaled = ((values - centre) / spread).astype(np.float32)
         numbered = [f"{role} {k + 1}" for k in range(values.shape[1])]
-        labels = rows.names[index] if rows.names else numbered
+        labels = rows.names[index] or numbered
         data.coords[role] = quantity(role, np.array(labels, str), role)
         data[f"{role}s"] = quantity(f"row {role}", scaled[train], f"training {role}s")
         data[f"test_{role}s"] = quantity(f"test_row {role}", scaled[test], f"held-out {role}s")

@@ -21,7 +21,7 @@ class Rows:
     outputs: np.ndarray
     held_out: np.ndarray | None  # a mask; with None, networks are tested on the training rows
     form: Form = "values"
-    names: tuple[Sequence[str], Sequence[str]] | None = None
+    names: tuple[Sequence[str], Sequence[str]] = ((), ())  # columns without any are numbered
     standardise: tuple[np.ndarray | bool, np.ndarray | bool] = (False, False)  # which columns
     left_out: int | None = None  # rows of a file that could not be used
     attributes: Mapping[str, int] = field(default_factory=dict)
