@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 import leeway
-from leeway.training.models.modules import with_order
+from leeway.training.models.permuting import with_order
 from leeway.training.runs.compare import pairs_of
 
 X = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
@@ -101,12 +101,74 @@ def test_metrics_on_behaviour_match_plain_code():
     assert leeway.distance(a, b, "barrier", X, targets) == pytest.approx(rise, rel=1e-3)
 
 
-def test_cka_of_dead_layers_and_tiny_samples():
+def test_cka_of_dead_layers():
     alive, dead = network([4], 0), network([4], 1)
     dead[0].bias -= 100
     assert leeway.distance(alive, dead, "cka", X) == 1
     assert leeway.distance(dead, dead, "cka", X) == 0
-    assert np.isnan(leeway.distance(alive, alive, "cka", X[:2]))
+
+
+@pytest.mark.parametrize("metric", ["function", "cka", "barrier"])
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_rows_that_are_not_finite_are_refused(metric, bad):
+    a, spoiled = network([4], 0), X.clone()
+    spoiled[3, 1] = bad
+    with pytest.raises(leeway.LeewayError, match=f"inputs holds {bad} in row 3"):
+        leeway.distance(a, a, metric, spoiled, X[:, :2])
+    with pytest.raises(leeway.LeewayError, match=f"targets holds {bad} in row 3"):
+        leeway.distance(a, a, "barrier", X, spoiled[:, :2])
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_cka_needs_three_rows(rows):
+    with pytest.raises(leeway.LeewayError, match="at least 3 rows"):
+        leeway.distance(network([4], 0), network([4], 1), "cka", X[:rows])
+
+
+def test_a_loaded_classifier_is_measured_as_the_study_measures_it():
+    x = np.random.default_rng(0).normal(size=(300, 3))
+    labels = np.array([3, 7, 12])[x.argmax(1)]
+    target = {"kind": "function", "call": lambda: (x[:200], labels[:200], x[200:], labels[200:])}
+    settings = {"dropout": [0], "hidden": [3, 3], "learning_rate": 0.03, "max_rounds": 30}
+    results = leeway.train(target | {"loss": "cross_entropy"}, seeds=2, **settings)
+    study = results["distance"].isel(dropout=0, pair=0, progress=-1).to_series()
+    a, b = (leeway.load_network(results, seed) for seed in (0, 1))
+    assert study["barrier"] > 0.01
+    for metric, wanted in study.items():
+        measured = leeway.distance(a, b, metric, x[200:], labels[200:])
+        assert measured == pytest.approx(wanted, rel=1e-4)
+    for targets in x[200:].argmax(1), np.eye(3)[x[200:].argmax(1)]:
+        measured = leeway.distance(leeway.align(b, a), b, "barrier", x[200:], targets)
+        assert measured == pytest.approx(study["barrier"], rel=1e-4)
+    with pytest.raises(leeway.LeewayError, match="the classes are"):
+        leeway.distance(a, b, "barrier", x[200:], labels[200:] + 1)
+
+
+@pytest.mark.parametrize(
+    ("ending", "loss"),
+    [([], "cross_entropy"), ([nn.Softmax(1)], None), ([nn.LogSoftmax(-1)], None)],
+)
+def test_a_users_classifier_is_compared_by_probabilities_and_cross_entropy(ending, loss):
+    # Two ways to give the first input's sign, and halfway between them no way at all.
+    a, b = network([1], 0, nn.Tanh, bias=False), network([1], 0, nn.Tanh, bias=False)
+    a[0].weight[:], a[2].weight[:] = torch.tensor([2, 0, 0]), torch.tensor([[-1], [1]])
+    b[0].weight[:], b[2].weight[:] = torch.tensor([-3, 0, 1]), torch.tensor([[4], [-1]])
+    labels = (X[:, 0] > 0).long()
+    between, losses = copy.deepcopy(a), []
+    for along in np.linspace(0, 1, 9):
+        weights = torch.lerp(flat(a), flat(leeway.align(a, b)), along)
+        nn.utils.vector_to_parameters(weights.float(), between.parameters())
+        losses.append(nn.functional.cross_entropy(between(X), labels).item())
+    wanted = {
+        "function": (a(X).softmax(1) - b(X).softmax(1)).square().mean().sqrt().item(),
+        "barrier": max(losses - np.linspace(losses[0], losses[-1], 9)),
+    }
+    assert wanted["barrier"] > 0.3
+    for metric, value in wanted.items():
+        ended = (nn.Sequential(*each, *ending) for each in (a, b))
+        assert leeway.distance(*ended, metric, X, labels, loss) == pytest.approx(value, rel=1e-3)
+    with pytest.raises(leeway.LeewayError, match='pass loss="cross_entropy"'):
+        leeway.distance(a, b, "barrier", X, labels)
 
 
 @pytest.mark.parametrize(

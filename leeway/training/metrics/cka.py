@@ -12,12 +12,13 @@ from leeway.training.models.perceptron import sample_rows
 
 NEEDS = ["inputs"]
 COSTLY = True
+FEWEST_ROWS = 3
 
 
 def measure(pairs: Pairs) -> Distance:
     inputs = pairs.inputs[sample_rows(len(pairs.inputs))]
     by_layer = np.full((len(pairs.members), len(pairs.network.widths) - 1), np.nan)
-    if len(inputs) >= 3:
+    if len(inputs) >= FEWEST_ROWS:
         members = [pairs.network.activity(torch.tensor(w), inputs) for w in pairs.weights]
         for gaps, layer in zip(by_layer.T, zip(*members, strict=True), strict=True):
             # Taking off a row first makes a constant unit exactly 0.
@@ -27,7 +28,7 @@ def measure(pairs: Pairs) -> Distance:
             shared = np.array([_overlap(centred[a], centred[b]) for a, b in pairs.members])
             similar = (own == 0).all(1).astype(float)
             np.divide(shared, np.sqrt(own.prod(1)), out=similar, where=(own > 0).all(1))
-            gaps[:] = (1 - similar).clip(min=0)
+            gaps[:] = np.where(np.isfinite(own).all(1), (1 - similar).clip(min=0), np.nan)
     return by_layer[:, :-1].mean(1), by_layer
 
 

@@ -74,9 +74,9 @@ class Perceptron:
         return self.activation == "relu"
 
     def activate(self, depth: int, total: Tensor) -> Tensor:
-        """A layer's (..., unit, row) values, from their summed inputs."""
+        """A layer's (..., unit, row) values, from their summed inputs. Classes get logits."""
         if depth == len(self.hidden):
-            return total.softmax(-2) if self.classifies else total
+            return total
         return total.relu() if self.activation == "relu" else total.tanh()
 
     def activity(
@@ -107,7 +107,10 @@ class Perceptron:
             total = matrix @ values[-1] + bias[..., None]
             value = self.activate(depth, total)
             values.append(value * dropout[depth].mT if depth < len(dropout) else value)
-        return [layer.mT for layer in values[1:]], total.mT
+        logits = values[-1]
+        if self.classifies:
+            values[-1] = logits.softmax(-2)
+        return [layer.mT for layer in values[1:]], logits.mT
 
     def answers(
         self, weights: np.ndarray, inputs: np.ndarray, keep: int | None = None
