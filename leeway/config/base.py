@@ -128,10 +128,3 @@ class Hardware(Settings):
     """`auto` takes a GPU where torch sees one."""
     engine: Literal["auto", "torch"] = "auto"
     """`auto` uses the fused kernels; `torch` uses the plain definitions, which are slower."""
-
-
-class TextFormat(Settings):
-    decimal: Literal["auto", ".", ","] = "auto"
-    """The decimal mark. Needed only for a file whose numbers could be read both ways."""
-    letter_case: Literal["auto", "ignore", "keep"] = "auto"
-    """Whether `Aa` and `aa` are one name. `auto` passes over a stray one, and otherwise asks."""

@@ -17,7 +17,6 @@ from leeway.config.base import (
 )
 from leeway.config.kinds import Entry
 
-MAX_UNITS = 8192
 Axis = Annotated[list[NonNegative], Field(min_length=1, max_length=200), Distinct]
 Duration = Annotated[Positive, Field(le=10_000)]
 

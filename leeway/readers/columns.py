@@ -1,155 +1,138 @@
 """The named columns of the user's table, as numbers, categories or times."""
 
-from collections import Counter
-from dataclasses import dataclass
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from leeway.readers.fields import is_gap, is_meant_as_number, is_number, label
-from leeway.readers.sheets import Sheet, read_sheet
-
-_MAX_CATEGORIES = 256
+from leeway.config.formats import TextFormat
+from leeway.errors import LeewayError
+from leeway.readers.codes import refuse_codes
+from leeway.readers.dates import date_readings
+from leeway.readers.delimited import read_sheet, read_text
+from leeway.readers.fields import is_gap, is_number, is_word, label, to_number
+from leeway.readers.sheets import HEAD, Sheet
 
 
 @dataclass(frozen=True)
 class Columns:
-    source: Any
-    body: Sheet
-    cells: dict[str, list[str]]
+    sheet: Sheet
+    place: dict[str, int]  # of each column that was asked for
+    categorical: list[str]
 
-    def is_text(self, name: str) -> bool:
+    def is_text(self, column: int) -> bool:
         """A column that is half numbers is numeric, so that a stray word in it gets an error."""
-        if label(name) in map(label, self.source.categorical):
+        if label(self.sheet.titles[column]) in map(label, self.categorical):
             return True
-        filled = [
-            cell
-            for cell in self.cells[name][:: 1 + len(self.body.rows) // 1000]
-            if not is_gap(cell)
-        ]
-        return 2 * sum(map(is_meant_as_number, filled)) < len(filled)
+        sample = self.sheet.fields[:: 1 + len(self.sheet.rows) // 1000, column]
+        codes = self.sheet.codes(column) or []
+        filled = [field for field in sample if not is_gap(field) and field not in codes]
+        # 10%, $1.50 and (3) must get an error too, instead of becoming categories.
+        numeric = [f for f in filled if is_number(f) or re.fullmatch(r"\W{0,2}\d[\d.,]*\W{0,2}", f)]
+        return 2 * len(numeric) < len(filled)
 
-    def numbers(self, name: str) -> np.ndarray:
-        return self.body.numbers(self.cells[name], self._decimal_mark, name)
+    def numbers(self, column: int) -> np.ndarray:
+        values = self.sheet.numbers(column, self._decimal_mark, self.sheet.codes(column))
+        refuse_codes(self.sheet, [column], values[:, None], any_repeat=True)
+        return values
 
-    def categories(self, name: str) -> tuple[list[str], np.ndarray]:
+    def categories(self, column: int, letter_case: str) -> tuple[list[str], np.ndarray]:
         """A column's distinct labels in order, and each row's index among them; -1 for a gap."""
-        filled = [cell for cell in self.cells[name] if not is_gap(cell, among_numbers=False)]
-        labels = self.body.names(
-            filled, "ignore" if name == self.source.split else self.source.letter_case
+        fields, codes = (
+            self.sheet.fields[:, column],
+            set(map(label, self.sheet.codes(column) or [])),
         )
-        names = sorted(set(labels.values()))
-        index = {name: at for at, name in enumerate(names)}
-        return names, np.array(
-            [index[labels[cell]] if cell in labels else -1 for cell in self.cells[name]]
-        )
+        index, distinct = pd.factorize(fields)
+        filled = np.array([not is_gap(f, False) and label(f) not in codes for f in distinct])[index]
+        names, index[filled] = self.sheet.names(fields[filled], letter_case)
+        return names, np.where(filled, index, -1)
 
-    def one_hot(self, name: str) -> tuple[list[str], np.ndarray]:
-        names, index = self.categories(name)
-        if len(names) > min(_MAX_CATEGORIES, max(2, len(index) / 2)):
-            problem = f"it is text with {len(names)} different values, such as {names[0]!r}"
-            raise self.body.error(f"{problem}; write numbers, or use fewer categories", None, name)
-        plain = Counter(each.rstrip(".,;") for each in names)
-        for each in names:
-            if each not in plain and plain[each.rstrip(".,;")] > 1:
-                row = int(np.argmax(index == names.index(each)))
-                raise self.body.error(
-                    f"{each!r} differs from another category only by punctuation", row, name
-                )
-        values = np.where(index[:, None] < 0, np.nan, index[:, None] == np.arange(len(names)))
-        return [f"{name}={each}" for each in names], values
+    def likely_times(self, column: int, allow_numbers: bool) -> list[np.ndarray]:
+        """As `times`, but with none for a column of something else. Gaps repeat the time above."""
+        fields = self.sheet.fields[:, column]
+        first = next((field for field in fields[:HEAD] if not is_gap(field)), None)
+        if first and (allow_numbers or date_readings(np.array([first], object))):
+            filled = ~np.array(list(map(is_gap, fields)))
+            with suppress(LeewayError):
+                readings = replace(self, sheet=self.sheet[filled]).times(column)
+                return [times[np.maximum(filled.cumsum() - 1, 0)] for times in readings]
+        return []
 
-    def times(self, name: str) -> np.ndarray:
-        """Values that sort as the column's numbers or dates do."""
-        cells = self.cells[name]
-        if gaps := [row for row, cell in enumerate(cells) if is_gap(cell)]:
-            raise self.body.error("the time is missing", gaps[0], name)
-        if is_number(cells[0]):
-            return self.numbers(name)
-        readings = [pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)]
-        if readings[0].hasnans:
-            formats = {
-                pd.tseries.api.guess_datetime_format(cells[0], dayfirst=first)
-                for first in (False, True)
-            }
-            readings += [
-                pd.to_datetime(cells, format=f, errors="coerce", utc=True) for f in formats if f
-            ]
-        orders = [
-            np.unique(times.tz_localize(None), return_inverse=True)[1]
-            for times in readings
-            if not times.hasnans
-        ]
-        if not orders:
-            row = max(int(times.isna().argmax()) for times in readings)
-            raise self.body.error(
-                f"{cells[row]!r} is not a date; write it as 2024-01-31", row, name
-            )
-        if not np.array_equal(orders[0], orders[-1]):
-            raise self.body.error(
-                "the day or the month could come first; write dates as 2024-01-31", None, name
-            )
-        return orders[0]
+    def times(self, column: int) -> list[np.ndarray]:
+        """The column as numbers, or as dates in each format that fits. These sort alike."""
+        fields = self.sheet.fields[:, column]
+        readings = date_readings(fields)
+        whole = [dates for dates in readings if not np.isnat(dates).any()]
+        if not whole:
+            self.sheet.refuse(np.array(list(map(is_gap, fields))), column, "the time is missing")
+            with_year = all(re.fullmatch(r"\d\d?\.(19|20)\d\d", field) for field in fields[:HEAD])
+            if is_number(fields[0]) and not with_year:  # week 52.2020 is no decimal
+                return [self.sheet.numbers(column, self.sheet.decimal_mark([column]), None)]
+            row = max((np.isnat(dates).argmax() for dates in readings), default=0)
+            problem = f"{fields[row]!r} is not a date; write dates as 2024-01-31"
+            raise self.sheet.error(problem, row, column)
+        steps = [np.diff(dates).astype(int) for dates in whole]
+        in_order = [d for d, s in zip(whole, steps, strict=True) if all(s >= 0) or all(s <= 0)]
+        whole = in_order or whole
+        if len({np.unique(dates, return_inverse=True)[1].tobytes() for dates in whole}) > 1:
+            problem = "the day or the month could come first; write dates as 2024-01-31"
+            raise self.sheet.error(problem, None, column)
+        return whole
 
     @cached_property
     def _decimal_mark(self) -> str:
-        numeric = [
-            cells
-            for name, cells in self.cells.items()
-            if not self.is_text(name) and name != self.source.group
-        ]
-        return self.body.decimal_mark(numeric, self.source.decimal)
+        return self.sheet.decimal_mark([at for at in self.place.values() if not self.is_text(at)])
 
 
-def read_columns(source: Any, max_rows: int) -> Columns:
-    """The header is the first row that holds every wanted name, so titles above it do no harm."""
-    extra = [name for name in (source.split, source.group, source.time) if name]
-    names = list(dict.fromkeys([*source.inputs, *source.outputs, *extra]))
-    wanted = {label(name) for name in names}
-    sheet = read_sheet(source.path)
-    if len(wanted) == 1 and sheet.separator != "\t" and _is_one_column(sheet, names[0]):
-        sheet = read_sheet(source.path, "\t")
-
-    tops = [set(map(label, row)) for row in sheet.rows[:200]]
-    at = max(range(len(tops)), key=lambda row: len(wanted & tops[row]))
-    header, body = sheet.split_at(at)
-    indices = {name: _index(sheet, at, header, name) for name in names}
-    if twice := set(map(indices.get, source.inputs)) & set(map(indices.get, source.outputs)):
-        raise sheet.error("it is both an input and an output", None, header[twice.pop() or 0])
-    body.check_body(len(header))
-    if len(body.rows) > max_rows:
-        raise body.error(f"there are {len(body.rows)} rows; the limit is {max_rows}")
-
-    cells = {name: body.column(index) for name, index in indices.items()}
-    for name, column in cells.items():
-        if all(map(is_gap, column)):
-            raise body.error(f"it is empty in rows {body.lines[0]} to {body.lines[-1]}", None, name)
+def read_columns(file: TextFormat, names: list[str], categorical: list[str], rows: int) -> Columns:
+    """The header is the first row that holds every name, so titles above it do no harm."""
+    whole = read_sheet(read_text(file.path), file, names, (rows, 2**20))
+    top = [whole.row(at) for at in range(min(HEAD, len(whole.rows)))]
+    found = [len({*map(label, names)}.intersection(map(label, row))) for row in top]
+    at = found.index(max(found)) if any(found) else top.index(max(top[:20], key=len))
+    if file.header == "auto" and any(map(is_number, names)) and _is_data(top[at], names):
+        problem = "this looks like data, not a header; set `header` to a list of names"
+        others = f"`header: false` to number the columns, or `header: {whole.rows[at]}` to use it"
+        raise whole.error(f"{problem}, {others}", at)
+    if isinstance(file.header, list):  # which replace any lines of words above the numbers
+        whole = whole[int(np.argmax([any(map(is_number, row)) for row in top])) :]
+    sheet = whole.under_header(at)
+    if len(sheet.rows) > rows:
+        raise sheet.error(f"there are {len(sheet.rows)} rows; the limit is {rows}")
+    place = {name: _place(sheet, name, whole.rows[at]) for name in names}
+    for name in file.missing if isinstance(file.missing, dict) else []:
+        _place(sheet, name, whole.rows[at])
     if sheet.separator == " ":
-        for row, values in enumerate(body.rows):
-            if len(values) < len(header):
-                raise body.error(
-                    "a value is missing, and spaces do not show which; write NA for it", row
-                )
-    return Columns(source, body, cells)
+        problem = "a value is missing, and spaces do not show which; write NA, or set `header`"
+        sheet.refuse(sheet.fields[:, -1] == "", None, problem)
+    for column in place.values():
+        if all(map(is_gap, sheet.fields[:, column])):
+            span = f"rows {sheet.rows[0]} to {sheet.rows[-1]}"
+            raise sheet.error(f"it is empty in {span}", None, column)
+    return Columns(sheet, place, categorical)
 
 
-def _is_one_column(sheet: Sheet, name: str) -> bool:
-    """Then commas and spaces belong to the values, or to the name."""
-    return any(label(sheet.separator.join(row)) == label(name) for row in sheet.rows[:200])
+def _is_data(row: list[str], names: list[str]) -> bool:
+    """Numbers can be titles where they rise evenly, as years do, or a word is among the names."""
+    steps = np.diff([to_number(field, ".") or 0 for field in row if is_number(field)])
+    rise_evenly = len(set(steps)) == 1 and (steps[0] == 1 or (steps[0] > 0 and len(steps) > 1))
+    return not rise_evenly and not any(map(is_word, names))
 
 
-def _index(sheet: Sheet, row: int, header: list[str], name: str) -> int:
-    exact = [at for at, cell in enumerate(header) if cell == name]
-    found = exact or [at for at, cell in enumerate(header) if label(cell) == label(name)]
-    if len(found) > 1:
-        raise sheet.error(f"{len(found)} columns are named {name}; rename one", row)
-    if not found:
-        # The header is in doubt when none of its names were found, so take the first full row.
-        widest = max(sheet.rows[:20], key=len) if row == 0 else header
-        near = get_close_matches(label(name), list(map(label, widest)), 1)
-        hint = f"did you mean {near[0]}?" if near else f"it has {', '.join(widest[:12])}"
-        raise sheet.error(f"there is no column {name}; {hint}", row)
-    return found[0]
+def _place(sheet: Sheet, name: str, row: int) -> int:
+    titles = [title or str(at + 1) for at, title in enumerate(sheet.titles)]
+    titles = titles if sheet.file.header is False else list(sheet.titles)
+    exact = [at for at, title in enumerate(titles) if title == name]
+    found = exact or [at for at, title in enumerate(titles) if label(title) == label(name)]
+    if len(found) == 1:
+        return found[0]
+    near = get_close_matches(label(name), list(map(label, titles)), 1)
+    hint = f"it has {', '.join(titles[:12])}. If that is no header, set `header` to a list of names"
+    problem = f"there is no column {name}; " + (f"did you mean {near[0]}?" if near else hint)
+    if found:
+        problem = f"{len(found)} columns are named {name}; rename one"
+    raise LeewayError(f"{sheet.file.path}, row {row}: {problem}")

@@ -1,143 +1,157 @@
 """Reading a network from an edge list. Where a column's role is in doubt, the user is asked."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from leeway.readers.fields import counts_up, is_gap, is_number, label
-from leeway.readers.sheets import Sheet, check_size
+from leeway.config.formats import GraphFormat
+from leeway.readers.edge_types import Types, of_types, refuse_echoes, signed, to_reverse
+from leeway.readers.fields import counts_up, is_number, is_word, label
+from leeway.readers.sheets import HEAD, Sheet
+from leeway.readers.weights import Graph, check_size, read_weights
 
 _SOURCES = {"source", "src", "from", "pre", "presynaptic", "origin", "sender"}
 _TARGETS = {"target", "dst", "to", "post", "postsynaptic", "destination", "receiver"}
-_WEIGHTS = {"weight", "weights", "strength", "synapses", "count", "value"}
+_WEIGHTS = {"weights", "strength", "synapses", "count", "value", "number", "nbr"}
 _SERIALS = {"", "id", "index"}
 _ASK = "set `columns: [SOURCE, TARGET, WEIGHT]`, leaving out the last if there are no weights"
 
 
-def find_header(sheet: Sheet, source: Any) -> int | None:
-    """The row that names a source and a target, if any does."""
-    for at, row in enumerate(sheet.rows[:50]):
-        if source.columns:
-            if {label(name) for name in source.columns} <= set(map(label, row)):
-                return at
-        elif any(a != b for a in _named(row, _SOURCES) for b in _named(row, _TARGETS)):
-            return at
-    if source.columns:
-        raise sheet.error(f"no row names the columns {', '.join(source.columns)}")
-    return None
-
-
-def from_named_columns(sheet: Sheet, at: int, source: Any) -> tuple[list[str], np.ndarray]:
-    header, body = sheet.split_at(at)
-    labels = list(map(label, header))
-    if "type" in labels and "undirected" in map(label, body.column(labels.index("type"))):
-        raise sheet.error(
-            "edges must be directed; list each undirected one both ways", None, "type"
-        )
-    if source.columns:
-        return _edges(body, header, [labels.index(label(name)) for name in source.columns], source)
-
-    ends = [_named(header, _SOURCES), _named(header, _TARGETS)]
-    weights = [k for k, name in enumerate(labels) if name == "weight"] or [
-        k for k, name in enumerate(labels) if name in _WEIGHTS
-    ]
-    spare = [
-        k for k in _numeric(body, len(header)) if labels[k] not in _SERIALS and [k] not in ends
-    ]
-    for doubtful in *ends, weights:
-        if len(doubtful) > 1:
-            raise sheet.error(
-                f"{' and '.join(header[k] for k in doubtful)} could play one role; {_ASK}", at
-            )
-    if spare and not weights:
-        raise sheet.error(f"{header[spare[0]]} may or may not hold the weights; {_ASK}", at)
-    return _edges(body, header, [*ends[0], *ends[1], *weights], source)
+def is_header(row: Sequence[str], file: GraphFormat) -> bool:
+    """Whether a row names a source and a target."""
+    if file.columns:
+        return set(map(label, file.columns)) <= set(map(label, row))
+    return any(a != b for a in _named(row[:100], _SOURCES) for b in _named(row[:100], _TARGETS))
 
 
 def looks_like_edges(sheet: Sheet) -> bool:
     """Whether a sheet with no known header has names in its second column, or is long and thin."""
-    last, first = sheet.rows[-1], sheet.rows[0]
-    if any(cell.startswith("{") for cell in last):
-        raise sheet.error(
-            "networkx's attributes cannot be read; save with write_weighted_edgelist", -1
-        )
-    if (
-        last[1:]
-        and not is_number(last[1])
-        and not is_gap(last[1])
-        and label(last[1]) not in ("true", "false")
-    ):
+    last, first = sheet.row(-1), sheet.row(0)
+    if any(field.startswith("{") for field in last):
+        problem = "networkx's attributes cannot be read; save with write_weighted_edgelist"
+        raise sheet.error(problem, -1)
+    if any(map(is_word, last[1:3])) or "+" in sheet.fields[:HEAD, 2:4]:
         return True
-    if all(map(is_number, first)) and first != ["0", "1", "2"] and "0" in sheet.column(2):
+    if all(map(is_number, first)) and first != ["0", "1", "2"] and "0" in sheet.fields[:, 2]:
         return False  # a weight of 0 is at home in a matrix
-    too_long = len(sheet.rows) > len(last) + (len(last) > 2)
-    are_ids = all(label(cell).isdigit() for row in sheet.rows[1:] for cell in row[:2])
-    return len(last) - (not first[0]) <= 3 and too_long and are_ids
+    is_thin = len(last) - (not first[0]) <= 3 and len(sheet.rows) > len(last) + (len(last) > 2)
+    return is_thin and all(label(field).isdigit() for field in set(sheet.fields[1:, :2].flat))
 
 
-def from_ordered_columns(sheet: Sheet, source: Any) -> tuple[list[str], np.ndarray]:
-    """Source, target and perhaps weight, in that order, under any header or none."""
-    header, body = sheet.split_at(0)
-    last = (body.rows or [header])[-1]
-    has_header = not header[0] or any(
-        not is_number(a) and is_number(b) for a, b in zip(header, last, strict=False)
+def from_ordered(sheet: Sheet, file: GraphFormat) -> Graph:
+    """Under a header of unknown names, or none."""
+    first, last = sheet.row(0), sheet.row(-1)
+    has_header = not first[0] or any(
+        not is_number(a) and is_number(b) for a, b in zip(first, last, strict=False)
     )
-    if counts_up(header) and header[0] == "0" and sheet.separator == ",":  # as pandas writes it
-        has_header = not is_number(last[0])
-        in_doubt = not has_header
+    if first[0] == "0" and counts_up(first) and sheet.separator == ",":  # as pandas writes it
+        has_header, in_doubt = not is_number(last[0]), True
     else:
-        elsewhere = {label(cell) for row in body.rows for cell in row[:2]}
-        in_doubt = not any(map(is_number, header[2:])) and elsewhere.isdisjoint(
-            map(label, header[:2])
+        elsewhere = set(map(label, set(sheet.fields[1:, :2].flat)))
+        in_doubt = not any(map(is_number, first[2:])) and elsewhere.isdisjoint(
+            map(label, first[:2])
         )
-    if not has_header:
-        if in_doubt:
-            problem = "this could be a header or an edge; start the file with source,target,weight"
-            raise sheet.error(f"{problem}, or set `layout: matrix`", 0)
-        header, body = [str(k + 1) for k in range(max(map(len, sheet.rows)))], sheet
-
-    first = int(label(header[0]) in _SERIALS and len(header) > 2)  # past a column of row numbers
-    weights = [k for k in _numeric(body, len(header)) if k > first + 1]
-    if weights not in ([], [first + 2]):
-        raise sheet.error(
-            "it is unclear which column holds the weights; add a header that calls it weight"
-        )
-    return _edges(body, header, [first, first + 1, *weights], source)
+    if in_doubt and not has_header and file.header == "auto":
+        problem = f"this could be a header or an edge; set `header: {sheet.rows[0]}` for a header"
+        raise sheet.error(f"{problem}, `header: false` for an edge, or `layout: matrix`", 0)
+    if isinstance(file.header, list) and (has_header or is_header(first, file)):
+        sheet = sheet[1:]  # the names replace the file's own
+    elif isinstance(file.header, list) and in_doubt and not is_number(first[0]):
+        raise sheet.error("this could be a header or an edge; delete it, or move it down", 0)
+    return from_titled(sheet.under_header(0 if has_header else None), file)
 
 
-def _edges(
-    body: Sheet, header: list[str], columns: list[int], source: Any
-) -> tuple[list[str], np.ndarray]:
-    """Names, and (source, target) weights."""
-    body.check_body(len(header))
-    if source.source != "row":
+def from_titled(body: Sheet, file: GraphFormat, units: Sequence[str] = ()) -> Graph:
+    """`units` are in the network even if no edge touches them."""
+    if file.source != "row":
         raise body.error("`source: column` is for matrices; for an edge list, set `columns`")
-    ends = [body.column(at) for at in columns[:2]]
-    for at, cells in zip(columns, ends, strict=False):
-        if "" in cells:
-            raise body.error("a cell's name is missing", cells.index(""), header[at])
-    name_of = body.names(ends[0] + ends[1], source.letter_case)
-    # Sorted, so that the order of the rows changes nothing.
-    names = sorted(
-        set(name_of.values()), key=lambda name: (len(name) if name.isdigit() else 99, name)
-    )
-    check_size(source.path, len(names))
+    roles = _roles(body, file)
+    others = sorted({*range(len(body.titles))} - {*roles[:2]})
+    if file.types:
+        body = body[of_types(body, [Types.read(body, at) for at in others], file.types)]
+    names, ends = _ends(body, roles[:2], units, file)
+    _refuse_neighbours(body, names, has_weights=len(roles) > 2)
 
-    weights = body.filled(columns[2:], header, source.decimal)[:, 0] if columns[2:] else 1
-    links, place = np.zeros((len(names), len(names))), {name: at for at, name in enumerate(names)}
-    np.add.at(links, tuple([place[name_of[cell]] for cell in cells] for cells in ends), weights)
-    return names, links
+    # A column such as pre_type can give a sign, but it tells of a cell and not of the edge.
+    titles = [title if at in others else "" for at, title in enumerate(body.titles)]
+    of_source, of_target = _named(titles, _SOURCES), _named(titles, _TARGETS)
+    columns = [Types.read(body, at) for at in others if at not in of_target]
+    signs = {types.column: types for types in columns if types.are_signs()}
+    weights = np.ones(len(body.rows))
+    if roles[2:] and roles[2] not in signs:
+        weights = read_weights(body, roles[2:], in_matrix=False)[:, 0]
+    for types in signs.values():
+        weights = signed(body, types, weights)
+    columns = [types for types in columns if types.column not in of_source]
+    for types in [] if file.types else columns:
+        if types.column not in signs:
+            refuse_echoes(body, types, ends, weights)
+    reverse = to_reverse(body, columns, ends, file)
+    links = np.zeros((len(names), len(names)))
+    np.add.at(links, tuple(ends), weights)
+    np.add.at(links, tuple(ends[::-1, reverse]), weights[reverse])
+    return Graph(names, links)
 
 
-def _named(header: list[str], names: set[str]) -> list[int]:
-    """The columns with one of these names, or else those with one among a few words."""
-    words = [label(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", cell)).split() for cell in header]
-    exact = [at for at, each in enumerate(words) if " ".join(each) in names]
-    return exact or [
-        at for at, each in enumerate(words) if len(each) <= 4 and names.intersection(each)
+def _ends(
+    body: Sheet, columns: list[int], units: Sequence[str], file: GraphFormat
+) -> tuple[list[str], np.ndarray]:
+    """Names, sorted so that the order of the rows changes nothing, and (end, edge) indices."""
+    for column in columns:
+        body.refuse(body.fields[:, column] == "", column, "a cell's name is missing")
+    fields = np.append(body.fields[:, columns].T, np.array(units, object))
+    found, index = body.names(fields, file.letter_case)
+    check_size(file, len(found))
+    order = np.argsort([len(name) if name.isdigit() else 99 for name in found], kind="stable")
+    ends = np.argsort(order)[index[: 2 * len(body.rows)]].reshape(2, -1)
+    return [found[at] for at in order], ends
+
+
+def _refuse_neighbours(body: Sheet, names: list[str], has_weights: bool) -> None:
+    if len(body.titles) > 2 and not any(body.titles):
+        third = set(map(label, set(body.fields[:, 2])))
+        if ("" in third or not has_weights) and not third.isdisjoint(names):
+            problem = "the third column holds cells' names; set `layout: adjacency`"
+            raise body.error(f"{problem}, or set `header` to a name for each column")
+
+
+def _roles(body: Sheet, file: GraphFormat) -> list[int]:
+    """The columns of the source, the target and perhaps the weight."""
+    titles = list(map(label, body.titles))
+    if file.columns:
+        if not set(map(label, file.columns)) <= set(titles):
+            raise body.error(f"no row names the columns {', '.join(file.columns)}; set `header`")
+        return [titles.index(label(name)) for name in file.columns]
+    ends = [_named(body.titles, _SOURCES), _named(body.titles, _TARGETS)]
+    is_named = all(ends) and ends[0] != ends[1]
+    first = len(titles)  # of the columns that cannot be row numbers
+    if not is_named:
+        first = int(any(titles) and titles[0] in _SERIALS and len(titles) > 2)
+        ends = [[first], [first + 1]]
+    if len(titles) < 2:
+        raise body.error("it has one column; try setting `separator`")
+    weights = [at for at, title in enumerate(titles) if title == "weight"]
+    weights = weights or [at for at, title in enumerate(titles) if title in _WEIGHTS]
+    for doubtful in *ends, weights:
+        if len(doubtful) > 1:
+            names = " and ".join(body.titles[at] for at in doubtful)
+            raise body.error(f"{names} could play one role; {_ASK}")
+    numeric = [at for at in range(len(titles)) if any(map(is_number, body.fields[:100, at]))]
+    spare = [
+        at for at in numeric if [at] not in ends and (titles[at] not in _SERIALS or at > first)
     ]
+    spare = [at for at in spare if not Types.read(body[:100], at).are_signs()]
+    if weights or not spare or (not is_named and spare == [ends[1][0] + 1]):
+        return [*ends[0], *ends[1], *(weights or spare)]
+    if titles[spare[0]]:
+        raise body.error(f"{body.titles[spare[0]]} may or may not hold the weights; {_ASK}")
+    problem = "it is unclear which column holds the weights; set `header` to a name for each column"
+    raise body.error(f"{problem}, among them weight, or set `layout: adjacency`")
 
 
-def _numeric(body: Sheet, width: int) -> list[int]:
-    return [at for at in range(width) if any(map(is_number, body[:100].column(at)))]
+def _named(titles: Sequence[str], names: set[str]) -> list[int]:
+    """The columns with one of these names, or else those with one among a few words."""
+    words = [label(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", title)).split() for title in titles]
+    exact = [at for at, each in enumerate(words) if " ".join(each) in names]
+    return exact or [at for at, each in enumerate(words) if len(each) <= 4 and names & set(each)]

@@ -1,47 +1,46 @@
-"""What the text in one cell of a table stands for."""
+"""What the text in one field of a table stands for."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
-_GROUPED = r"[+-]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 
-def spelling(cell: str) -> str:
+def spelling(field: str) -> str:
     """A name without extra spaces. 7 and 7.0 are the same name."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", " ".join(unicodedata.normalize("NFKC", cell).split()))
+    return re.sub(r"^(\d+)\.0+$", r"\1", " ".join(unicodedata.normalize("NFKC", field).split()))
 
 
-def label(cell: str) -> str:
+def label(field: str) -> str:
     """The form in which names are compared: their spelling, without letter case."""
-    return spelling(cell).casefold()
+    return spelling(field).casefold()
 
 
-def is_gap(cell: str, among_numbers: bool = True) -> bool:
-    return cell.lower() in _GAPS or (among_numbers and cell in ("-", "."))
+def is_gap(field: str, among_numbers: bool = True) -> bool:
+    return field.lower() in _GAPS or (among_numbers and field in ("-", "."))
 
 
-def is_number(cell: str) -> bool:
-    return to_number(cell, ".") is not None or to_number(cell, ",") is not None
+def is_number(field: str) -> bool:
+    return to_number(field, ".") is not None or to_number(field, ",") is not None
 
 
-def is_meant_as_number(cell: str) -> bool:
-    """Also 10%, $1.50 and (3), which must get an error instead of becoming categories."""
-    return is_number(cell) or bool(re.fullmatch(r"\W{0,2}\d[\d.,]*\W{0,2}", cell))
+def is_word(field: str) -> bool:
+    return not (is_number(field) or is_gap(field) or field.lower() in ("true", "false"))
 
 
-def to_number(cell: str, mark: str) -> float | None:
+def to_number(field: str, mark: str) -> float | None:
     other = "," if mark == "." else "."
-    if other in cell or " " in cell or "'" in cell:
-        if not re.fullmatch(_GROUPED % f"[{other} ']" + rf"(?:[{mark}]\d*)?", cell):
+    if other in field or " " in field or "'" in field:
+        if not re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{mark}]\d*)?", field):
             return None
-        cell = re.sub(f"[{other} ']", "", cell)
+        field = re.sub(f"[{other} ']", "", field)
     try:
-        return None if "_" in cell else float(cell.replace(",", "."))
+        return None if "_" in field else float(field.replace(",", "."))
     except ValueError:
         return None
 
 
-def counts_up(cells: list[str]) -> bool:
+def counts_up(fields: Sequence[str]) -> bool:
     """Whether these are row or column numbers, from 0 or from 1."""
-    return any(cells == [str(start + k) for k in range(len(cells))] for start in (0, 1))
+    return any(all(field == str(k) for k, field in enumerate(fields, start)) for start in (0, 1))

@@ -1,84 +1,100 @@
-"""Reading a network from a square matrix."""
+"""Reading a network from a matrix in a sheet."""
 
 from collections import Counter
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
+from leeway.config.formats import GraphFormat
 from leeway.errors import LeewayError
-from leeway.readers.fields import counts_up, is_gap, is_number, label
-from leeway.readers.sheets import Sheet, check_size
+from leeway.readers.fields import counts_up, is_number, is_word, label, spelling
+from leeway.readers.sheets import Sheet
+from leeway.readers.weights import Graph, check_size, read_weights
 
 
-def from_npy(path: Path) -> tuple[list[str], np.ndarray]:
-    try:
-        matrix = np.load(path, mmap_mode="r")
-    except (ValueError, EOFError) as error:
-        raise LeewayError(f"{path} is not an array of numbers saved by numpy.save.") from error
-    if matrix.dtype.kind not in "biuf":
-        raise LeewayError(f"{path} holds {matrix.dtype}; save real numbers.")
-    if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
-        raise LeewayError(f"{path} is not square: its shape is {matrix.shape}.")
-    check_size(path, len(matrix))
-    for row, column in np.argwhere(~np.isfinite(matrix))[:1]:
-        raise LeewayError(
-            f"{path} has a gap or an infinity at [{row}, {column}]; write 0 for no link."
+def from_corner(sheet: Sheet, file: GraphFormat) -> Graph | None:
+    """Looks for an empty field with the same names to its right as below it.
+
+    Group labels lie outside that corner, and the names may be repeated at the far sides.
+    """
+    shared = {}
+    for row, column in product(range(min(20, len(sheet.rows) - 2)), range(3)):
+        fields = sheet.fields[row:, column:]
+        if fields.size and not fields[0, 0] and (across := [*filter(is_word, fields[0, 1:])]):
+            shared[row, column] = len({*map(label, across)} & {*map(label, fields[:, 0])})
+    if max(shared.values(), default=0) < 2:
+        return None
+    row, column = max(reversed(shared), key=shared.__getitem__)
+    fields = sheet.fields[row:, column:]
+    rows, columns = ([0, *np.flatnonzero(side)] for side in (fields[:, 0], fields[0]))
+    unnamed = [*np.delete(fields, rows, 0).flat, *np.delete(fields, columns, 1).flat]
+    if any(map(is_number, unnamed)):
+        raise sheet.error("a row or a column of numbers has no name; name it, or delete it")
+    inner = replace(sheet[row:][rows], fields=fields[np.ix_(rows, columns)])
+    return from_sheet(inner, file, is_grouped=column > 0)
+
+
+def from_sheet(sheet: Sheet, file: GraphFormat, is_grouped: bool = False) -> Graph:
+    """With or without labels on the rows and on the columns."""
+    first, below = sheet.row(0), sheet.fields[1:, 0].tolist()
+    has_header = (
+        sum(map(is_word, first[1:])) >= len(first) / 2
+        or (not is_number(first[0]) and _same(first[1:], below))
+        or (len(first) == len(below) and (counts_up(first) or first == below))
+    )
+    body = sheet.under_header(0 if has_header else None)
+    titles, labels = list(body.titles), body.fields[:, 0].tolist()
+    if all(map(is_word, labels)) or (
+        len(titles) == len(labels) + 1
+        and (counts_up(labels) or (any(titles) and (not titles[0] or _same(titles[1:], labels))))
+    ):
+        body = replace(body, fields=body.fields[:, 1:], titles=body.titles[1:])
+    else:
+        labels = titles if all(titles) else [str(k) for k in range(len(labels))]
+    return _by_name(body, labels, file, is_grouped)
+
+
+def _by_name(body: Sheet, labels: list[str], file: GraphFormat, is_grouped: bool) -> Graph:
+    """Columns are matched to rows by name, unless they have names of their own, such as R's V1."""
+    plain = spelling if file.letter_case == "keep" else label
+    sources, targets = list(map(plain, labels)), list(map(plain, body.titles))
+    height, width = body.fields.shape
+    by_name = len(sources) == height and not set(sources).isdisjoint(targets)
+    if height != width and not (by_name and (is_grouped or file.layout == "matrix")):
+        problem = f"the matrix is not square: it has {height} rows and {width} columns"
+        advice = (
+            "each names a cell, set `layout: matrix`"
+            if by_name
+            else "it is an edge list, set `layout: edges`"
         )
-    return [str(index) for index in range(len(matrix))], np.array(matrix, float)
+        raise body.error(f"{problem}. If {advice}")
+    targets = targets if by_name else sources
+    for side in sources, targets:
+        name, count = Counter(side).most_common(1)[0]
+        if count > 1 or "" in side:
+            raise body.error(
+                "a cell's name is missing" if "" in side else f"two cells are named {name}"
+            )
+    if height == width and not is_grouped and (unmatched := set(sources) - set(targets)):
+        name = min(unmatched)
+        raise body.error(f"{name} has a row but no column; correct it", sources.index(name))
+    place = {name: at for at, name in enumerate(dict.fromkeys(sources + targets))}
+    check_size(file, len(place))
+    weights = np.zeros((len(place), len(place)))
+    places = np.ix_([place[name] for name in sources], [place[name] for name in targets])
+    weights[places] = read_weights(body, list(range(width)), in_matrix=True)
+    for half in body.fields, body.fields.T:
+        is_blank = not any(any(row[at + 1 :]) for at, row in enumerate(half))
+        if is_blank and height == width > 2 and file.undirected is None:
+            raise body.error("half of it is blank; set `undirected: true`, or `undirected: false`")
+    return oriented(list(place), weights, file)
 
 
-def from_text(sheet: Sheet, source: Any) -> tuple[list[str], np.ndarray]:
-    """Names and weights, with or without labels on the rows and on the columns."""
-    header, body = sheet.split_at(0) if _has_header(sheet) else ([], sheet)
-    size, labels = len(body.rows), body.column(0)
-    width = max(len(header), Counter(map(len, body.rows or [[]])).most_common(1)[0][0])
-    body.check_body(width)
-    has_labels = not any(map(is_number, labels)) or (
-        width == size + 1
-        and (counts_up(labels) or bool(header and (not header[0] or _same(header[1:], labels))))
-    )
-    if width - has_labels != size:
-        raise sheet.error(
-            f"the matrix is not square: it has {size} rows and {width - has_labels} columns. If it"
-            " is an edge list, set `layout: edges`"
-        )
-    check_size(source.path, size)
-    titles = header[has_labels:]
-    if header and len(titles) != size:
-        raise sheet.error(f"the header names {len(titles)} cells, but the matrix has {size}", 0)
-    links = body.filled(
-        range(has_labels, width), header or [str(k + 1) for k in range(width)], source.decimal
-    )
-
-    cells = labels if has_labels else titles or [str(k) for k in range(size)]
-    if "" in cells:
-        raise body.error("a cell's name is missing", cells.index("") if has_labels else None)
-    name_of = body.names(cells + titles, "keep" if source.letter_case == "keep" else "ignore")
-    names, columns = (
-        [name_of[cell] for cell in cells],
-        {name_of[cell]: at for at, cell in enumerate(titles)},
-    )
-    if len(set(names)) < size:
-        raise sheet.error(f"two cells are named {Counter(names).most_common(1)[0][0]}")
-    # Columns follow the rows by name, unless they have names of their own, such as R's V1.
-    if has_labels and not columns.keys().isdisjoint(names):
-        for row, name in enumerate(names):
-            if name not in columns:
-                raise body.error(f"{name} has a row but no column", row)
-        links = links[:, [columns[name] for name in names]]
-    return names, links
-
-
-def _has_header(sheet: Sheet) -> bool:
-    first, labels = sheet.rows[0], sheet[1:].column(0)
-    worded = sum(not is_number(cell) and not is_gap(cell) for cell in first[1:]) >= len(first) / 2
-    with_corner = not is_number(first[0]) and _same(first[1:], labels)
-    return (
-        worded
-        or with_corner
-        or (len(first) == len(labels) and (counts_up(first) or first == labels))
-    )
+def oriented(names: list[str], weights: np.ndarray, file: GraphFormat) -> Graph:
+    if file.types or file.both_ways or file.columns:
+        raise LeewayError(f"{file.path} is a matrix; unset `types`, `both_ways` and `columns`.")
+    return Graph(names, weights if file.source == "row" else weights.T)
 
 
 def _same(names: list[str], others: list[str]) -> bool:

@@ -10,8 +10,8 @@ import xarray as xr
 from leeway.compute.devices import Backend
 from leeway.compute.kernels.cpu import kernel
 from leeway.compute.streams import Stream
+from leeway.decision.models.radius import coupling_as_read, spectral_radius
 from leeway.decision.models.rate import RateNetwork, random_input_weights
-from leeway.readers.connectome import spectral_radius
 
 _SWAPS_AN_EDGE = 20
 
@@ -33,8 +33,7 @@ def wired_networks(
 
 def seeded_coupling(edges: xr.Dataset, source: Any) -> Callable[[int], np.ndarray]:
     """A function from seed to (target, source) weights of spectral radius 1."""
-    as_read = np.zeros((edges.sizes["unit"],) * 2)
-    as_read[edges["target"].values, edges["source"].values] = edges["weight"].values
+    as_read = coupling_as_read(edges)
 
     def coupling(seed: int) -> np.ndarray:
         weights = rewired(as_read, seed) if source.rewire else as_read.copy()

@@ -1,11 +1,14 @@
 """A rate network wired as the user's matrix or edge list says."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Literal
 
-from pydantic import Field
+import numpy as np
 
-from leeway.config.base import DataFile, Distinct, Label, Share, TextFormat
+from leeway.config.base import DataFile, Share
+from leeway.config.formats import GraphFormat, Labels
 from leeway.decision.networks.kind import Block, Maker, Rate
+from leeway.errors import LeewayError
 from leeway.jobs.job import Job
 
 if TYPE_CHECKING:
@@ -14,32 +17,28 @@ if TYPE_CHECKING:
     from leeway.compute.devices import Backend
 
 
-Units = Annotated[list[Label], Field(min_length=1), Distinct]
-
-
-class File(TextFormat, Rate):
+class File(GraphFormat, Rate):
     kind: Literal["file"]
     path: DataFile
-    """A matrix (text or `.npy`) or an edge list."""
-    layout: Literal["auto", "matrix", "edges"] = "auto"
-    """Needed only for a file that could be either."""
-    source: Literal["row", "column"] = "row"
-    """Which index of a matrix is the cell that a connection comes from."""
-    columns: Annotated[list[Label], Field(min_length=2, max_length=3), Distinct] | None = None
-    """An edge list's source, target and perhaps weight columns, where the header leaves doubt."""
-    inhibitory: Share | Units = 0
+    """A matrix, an edge list, an adjacency list, Matrix Market, GraphML, GML, GEXF or Pajek."""
+    inhibitory: Share | Labels = 0
     """Cells whose outgoing weights are made negative: a share drawn by each seed, or names."""
-    input_units: Units | None = None
+    input_units: Labels | None = None
     """Cells that receive the evidence. By default all do."""
-    readout_units: Units | None = None
+    readout_units: Labels | None = None
     """Cells that the choice is read from. By default all are."""
     rewire: bool = False
     """Whether each seed shuffles the wiring, keeping every cell's degrees: the null model."""
 
     def check_input(self) -> None:
-        from leeway.readers.connectome import check_connectome
+        from leeway.decision.models.radius import check_radius
 
-        check_connectome(self)
+        edges = prepare(self)
+        check_radius(edges, self.path)
+        units = edges.sizes["unit"]
+        if self.rewire and (edges["source"] != edges["target"]).sum() == units * (units - 1):
+            problem = "links every pair of cells, so `rewire` has nothing to move"
+            raise LeewayError(f"{self.path} {problem}.")
 
     def makers(self, block: Block) -> list[Job]:
         return [Job("prepare", block.subject, f"{__name__}:prepare", {"source": self})]
@@ -54,19 +53,31 @@ def prepare(source: File) -> "xr.Dataset":
     """The file's edges, and the units that the settings name. Simulations read only this."""
     import xarray as xr
 
-    from leeway.readers.connectome import read_connectome
+    from leeway.readers.fields import label
+    from leeway.readers.graphs import read_graph
 
-    connectome = read_connectome(source)
-    targets, sources = connectome.weights.nonzero()
-    inhibitory = connectome.find(source.inhibitory) if isinstance(source.inhibitory, list) else []
+    names, weights = read_graph(source)
+    place = {name: at for at, name in enumerate(names)}
+
+    def find(wanted: list[str]) -> np.ndarray:
+        wanted = [name if name in place else label(name) for name in wanted]
+        for name in wanted:
+            if name not in place:
+                near = ", ".join(get_close_matches(name, place) or names[:3])
+                problem = f"has no cell named {name}. It has {near} and so on"
+                raise LeewayError(f"{source.path} {problem}.")
+        return np.array([place[name] for name in wanted], int)
+
+    targets, sources = weights.T.nonzero()
+    inhibitory = source.inhibitory if isinstance(source.inhibitory, list) else []
     return xr.Dataset(
         {
-            "name": ("unit", connectome.names),
+            "name": ("unit", names),
             "source": ("edge", sources),
             "target": ("edge", targets),
-            "weight": ("edge", connectome.weights[targets, sources]),
-            "input_units": ("input", connectome.find(source.input_units)),
-            "readout_units": ("readout", connectome.find(source.readout_units)),
-            "inhibitory_units": ("inhibitory", inhibitory),
+            "weight": ("edge", weights[sources, targets]),
+            "input_units": ("input", find(source.input_units or names)),
+            "readout_units": ("readout", find(source.readout_units or names)),
+            "inhibitory_units": ("inhibitory", find(inhibitory)),
         }
     )

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from leeway.config.base import Whole
+from leeway.config.formats import MAX_UNITS
 from leeway.decision.networks.kind import Maker, Rate
-from leeway.decision.settings import MAX_UNITS
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from leeway.config.base import DataFile, Distinct, Label, TextFormat, Whole
+from leeway.config.base import DataFile, Distinct, Label, Positive, Whole
+from leeway.config.formats import TextFormat
 from leeway.training.settings import MAX_COLUMNS, MAX_ROWS, MAX_VALUES
+from leeway.training.targets import series
+from leeway.training.targets.encoding import Encoded, encode
 from leeway.training.targets.kind import Source
 from leeway.training.targets.rows import HELD_OUT_SHARE, Form, Rows, fixed_shuffle, last_fifth
 
@@ -21,15 +24,17 @@ _HELD_OUT = {"test", "testing", "held out", "held-out", "holdout", "validation",
 class Table(TextFormat, Source):
     kind: Literal["table"]
     path: DataFile
-    """A CSV, TSV or whitespace-separated file with a header, in UTF-8."""
+    """A CSV, TSV or whitespace-separated file in UTF-8."""
     outputs: Annotated[Names, Field(min_length=1)]
     """Columns to predict. One column of text is classified."""
     inputs: Names = []
     """Columns to predict from. Text becomes one input for each category."""
     lags: Annotated[Whole, Field(ge=0, le=MAX_COLUMNS)] = 0
     """Adds this many earlier values of the outputs as inputs, and holds out the last rows."""
-    time: Label | None = None
-    """A column of numbers or dates to put the rows in order by. The last rows are held out."""
+    time: Literal[False] | Label | None = None
+    """A column of numbers or dates to sort the rows by, or `false` to trust the file's order."""
+    longest_step: Positive | None = None
+    """The longest step in `time` that a lag may cross, in days for dates. By default, the usual."""
     split: Label | None = None
     """A column that says `train` or `test` for each row."""
     group: Label | None = None
@@ -51,6 +56,8 @@ class Table(TextFormat, Source):
                 raise ValueError(
                     f"categorical names {name}, which is neither an input nor an output"
                 )
+        if self.longest_step and not self.time:
+            raise ValueError("longest_step needs a column in time")
         return self
 
     def rough_shape(self) -> tuple[int, int, int]:
@@ -63,89 +70,96 @@ class Table(TextFormat, Source):
     def build(self) -> Rows:
         from leeway.readers.columns import read_columns
 
-        return _rows(self, read_columns(self, MAX_ROWS))
+        others = [name for name in (self.split, self.group, self.time) if name]
+        names = list(dict.fromkeys([*self.inputs, *self.outputs, *others]))
+        return _rows(self, read_columns(self, names, self.categorical, MAX_ROWS))
 
 
 def _rows(source: Table, columns: "Columns") -> Rows:
-    fail, count = columns.body.error, len(columns.body.rows)
-    text_outputs = [name for name in source.outputs if columns.is_text(name)]
-    if text_outputs and len(source.outputs) > 1:
-        raise fail("it is text, so it must be the only output", None, text_outputs[0])
-    input_names, inputs, scale_inputs = _encode(columns, source.inputs)
-    output_names, outputs, scale_outputs = _encode(columns, source.outputs)
-    width = len(input_names) + source.lags * len(output_names)
-    if (
-        max(width, len(output_names)) > MAX_COLUMNS
-        or count * (width + len(output_names)) > MAX_VALUES
-    ):
-        limits = f"{MAX_COLUMNS} inputs or outputs, and {MAX_VALUES} values in all"
-        raise fail(f"{count} rows of {width} inputs exceed the limits of {limits}")
+    sheet, lags = columns.sheet, source.lags
+    given, wanted = _encoded(source, columns)
+    groups = np.zeros(len(sheet.rows), int)
+    if source.group:
+        groups = columns.categories(columns.place[source.group], source.letter_case)[1]
+    rows, after_gap = _order(source, columns, groups)
+    groups = groups[rows]
 
-    groups = columns.categories(source.group)[1] if source.group else np.zeros(count, int)
-    times = columns.times(source.time) if source.time else np.arange(count)
-    rows = np.lexsort([times, groups])
-    repeats = (np.diff(times[rows]) == 0) & (np.diff(groups[rows]) == 0) & (groups[rows[1:]] >= 0)
-    if source.lags and repeats.any():
-        problem = (
-            "this time comes twice, so lags would mix series; set `group` to what tells them apart"
-        )
-        raise fail(problem, int(rows[1:][repeats][0]), source.time)
-    inputs, outputs, groups = inputs[rows], outputs[rows], groups[rows]
-    has_past = (np.arange(count) >= source.lags) & (np.roll(groups, source.lags) == groups)
-    lags = range(source.lags, 0, -1)
-    inputs = np.hstack([inputs, *(np.roll(outputs, lag, 0) for lag in lags)])
-    input_names += [f"{name} at lag {lag}" for lag in lags for name in output_names]
-    scale_inputs += source.lags * scale_outputs
+    outputs = np.hstack([column.spread_out() for column in wanted])[rows]
+    earlier = [np.roll(outputs, lag, 0) for lag in range(lags, 0, -1)]
+    inputs = np.hstack([*(column.spread_out()[rows] for column in given), *earlier])
+    (input_names, input_scaled), (output_names, output_scaled) = _labels(given), _labels(wanted)
+    input_names += [f"{name} at lag {lag}" for lag in range(lags, 0, -1) for name in output_names]
 
-    split = _split_column(columns, source.split)[rows] if source.split else np.zeros(count)
+    split = _split_column(columns, source.split)[rows] if source.split else np.zeros(len(rows))
+    has_past = (np.arange(len(rows)) >= lags) & (np.roll(groups, lags) == groups)
+    stretch = np.cumsum(after_gap)
     complete = ~np.isnan(np.column_stack([inputs, outputs, split])).any(1) & (groups >= 0)
-    used = has_past & complete
+    used = has_past & complete & (np.roll(stretch, lags) == stretch)
     if used.sum() < 5:
-        raise fail(
-            f"only {used.sum()} rows have every value that is needed, lags included; at least 5"
-            " must"
-        )
+        problem = f"only {used.sum()} rows have every value that is needed, lags included"
+        advice = f". If its {stretch[-1]} gaps in time are none, set `time` and `longest_step`"
+        raise sheet.error(f"{problem}; at least 5 must{advice if stretch[-1] else ''}")
     held_out = split[used] > 0 if source.split else _hold_out(source, groups[used])
     if held_out.all() or not held_out.any():
-        raise fail(
-            "it leaves no rows to train on, or none to hold out", None, source.split or source.group
-        )
+        column = columns.place.get(source.split or source.group or "")
+        raise sheet.error("it leaves no rows to train on, or none to hold out", None, column)
+    is_class = not wanted[0].is_number
     varies = np.ptp(outputs[used][~held_out], axis=0) > 0
-    if not (varies.any() if text_outputs else varies.all()):
-        name = text_outputs[0] if text_outputs else output_names[varies.argmin()]
-        span = f"rows {columns.body.lines[0]} to {columns.body.lines[-1]}"
-        raise fail(
-            f"it is constant in the training part of {span}, so there is nothing to learn",
-            None,
-            name,
-        )
+    if not (varies.any() if is_class else varies.all()):
+        problem = f"it is constant in the training part of rows {sheet.rows[0]} to {sheet.rows[-1]}"
+        column = columns.place[source.outputs[varies.argmin()]]
+        raise sheet.error(f"{problem}, so there is nothing to learn", None, column)
 
-    form: Form = "classes" if text_outputs else "series" if source.lags or source.time else "values"
-    scaled = np.array(scale_inputs), np.array(scale_outputs)
-    names, left_out = (input_names, output_names), int((has_past & ~complete).sum())
+    form: Form = "classes" if is_class else "series" if lags or source.time else "values"
+    scaled = np.array(input_scaled + lags * output_scaled), np.array(output_scaled)
+    names, left_out = (input_names, output_names), int((has_past & ~used).sum())
     return Rows(inputs[used], outputs[used], held_out, form, names, scaled, left_out)
 
 
-def _encode(columns: "Columns", names: list[str]) -> tuple[list[str], np.ndarray, list[bool]]:
-    """Labels, (row, label) values, and which of those are numbers to standardise."""
-    labels, parts, numeric = [], [np.empty((len(columns.body.rows), 0))], []
-    for name in names:
-        is_text = columns.is_text(name)
-        own, values = columns.one_hot(name) if is_text else ([name], columns.numbers(name)[:, None])
-        labels += own
-        parts.append(values)
-        numeric += [not is_text] * len(own)
-    return labels, np.hstack(parts), numeric
+def _encoded(source: Table, columns: "Columns") -> tuple[list[Encoded], list[Encoded]]:
+    """The inputs and the outputs, if they can be learned and are within the limits."""
+    sheet = columns.sheet
+    for column in (columns.place[name] for name in source.outputs):
+        if column in map(columns.place.get, source.inputs):
+            raise sheet.error("it is both an input and an output", None, column)
+        if columns.is_text(column) and len(source.outputs) > 1:
+            raise sheet.error("it is text, so it must be the only output", None, column)
+    given = [encode(columns, name) for name in source.inputs]
+    wanted = [encode(columns, name) for name in source.outputs]
+    outputs = len(_labels(wanted)[0])
+    inputs = len(_labels(given)[0]) + source.lags * outputs
+    if max(inputs, outputs) > MAX_COLUMNS or len(sheet.rows) * (inputs + outputs) > MAX_VALUES:
+        limits = f"{MAX_COLUMNS} inputs or outputs, and {MAX_VALUES} values in all"
+        raise sheet.error(
+            f"{len(sheet.rows)} rows of {inputs} inputs exceed the limits of {limits}"
+        )
+    return given, wanted
+
+
+def _labels(columns: list[Encoded]) -> tuple[list[str], list[bool]]:
+    """Each input's or output's name, and whether it is a number to standardise."""
+    names = [name for column in columns for name in column.names]
+    return names, [column.is_number for column in columns for _ in column.names]
+
+
+def _order(source: Table, columns: "Columns", groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows by group and time, and whether each follows a gap in time."""
+    rows = np.argsort(groups, kind="stable")
+    times: list[np.ndarray] = []
+    if source.time:
+        rows, times = series.in_time_order(columns, groups, source.time, source.lags > 0)
+    elif source.lags:
+        not_times = [columns.place[name] for name in [*source.outputs, source.group] if name]
+        rows, times = series.in_file_order(columns, groups, not_times, source.time is None)
+    return rows, series.gaps(times if source.lags else [], groups[rows], source.longest_step)
 
 
 def _split_column(columns: "Columns", name: str) -> np.ndarray:
     """1 for held-out rows, 0 for training rows, NaN for gaps."""
-    labels, index = columns.categories(name)
+    labels, index = columns.categories(columns.place[name], "ignore")
     for at, each in enumerate(labels):
         if each not in _TRAINING | _HELD_OUT:
-            raise columns.body.error(
-                f"{each!r} should be train or test", int(np.argmax(index == at)), name
-            )
+            columns.sheet.refuse(index == at, columns.place[name], "{} should be train or test")
     return np.array([*(each in _HELD_OUT for each in labels), np.nan])[index]
 
 

@@ -1,0 +1,157 @@
+"""Networks in formats that numpy, scipy and networkx read."""
+
+import io
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import scipy.io
+
+from leeway.config.formats import GraphFormat
+from leeway.errors import LeewayError
+from leeway.readers.edge_list import from_titled
+from leeway.readers.matrix import oriented
+from leeway.readers.sheets import Sheet
+from leeway.readers.weights import Graph, check_size
+
+_OPENINGS = {
+    "Matrix Market": r"\A\s*%+MatrixMarket",
+    "GraphML": "<graphml",
+    "GEXF": "<gexf",
+    "GML": r"^\s*graph\s*\[",
+    "Pajek": r"^\s*\*vertices\s+\d",
+}
+
+
+def format_of(text: str, file: GraphFormat) -> str | None:
+    suffix = file.path.suffix.lower()
+    if file.layout == "adjacency" or (suffix == ".adjlist" and file.layout == "auto"):
+        return "an adjacency list"
+    found = (name for name, mark in _OPENINGS.items() if re.search(f"(?im){mark}", text[: 2**16]))
+    return "an array saved by numpy.save" if suffix == ".npy" else next(found, None)
+
+
+def read_format(name: str, text: str, file: GraphFormat) -> Graph:
+    with _blamed_on(file, name):
+        if not text or name == "Matrix Market":
+            return _matrix(text, file)
+        graph = _graph(name, text, file)
+    for key in "name", "label":
+        labels = {node: str(own) for node, own in graph.nodes(key) if own is not None}
+        if len(set(labels.values())) == len(graph):
+            graph = nx.relabel_nodes(graph, labels)
+            break
+    # As an edge list, the edges' attributes get the same care as columns do.
+    edges = [*graph.to_directed(as_view=True).edges(data=True)]
+    defaults = graph.graph.get("edge_default", {})
+    keys = sorted(
+        {key for *_, own in edges for key in own}.union(defaults) - {"id", "graphics", "viz"}
+    )
+    defaults = {"weight": 1} | defaults
+    rows = [[a, b, *(own.get(key, defaults.get(key, "")) for key in keys)] for a, b, own in edges]
+    fields = np.array([list(map(str, row)) for row in rows], object).reshape(-1, len(keys) + 2)
+    places = np.array([f"of {a} to {b}" for a, b, _ in edges], object)
+    sheet = Sheet(
+        file, ",", [], [], fields, places, np.zeros(len(edges)), ("source", "target", *keys)
+    )
+    if not edges:
+        raise sheet.error("it has no edges")
+    return from_titled(sheet, file, list(map(str, graph)))
+
+
+@contextmanager
+def _blamed_on(file: GraphFormat, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (LeewayError, MemoryError):
+        raise
+    except Exception as error:  # the libraries raise a dozen kinds for a damaged file
+        raise LeewayError(f"{file.path} cannot be read as {name}: {error}") from error
+
+
+def _matrix(text: str, file: GraphFormat) -> Graph:
+    data = re.sub(r"\A\s*%+", "%%", text).encode()
+    stored = None if text else np.load(file.path, mmap_mode="r")
+    shape = scipy.io.mminfo(io.BytesIO(data))[:2] if stored is None else stored.shape
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise LeewayError(f"{file.path} is not square: its shape is {shape}.")
+    check_size(file, shape[0])
+    if stored is None:
+        stored = _matrix_market(data)
+    if stored.dtype.kind not in "biuf":
+        raise LeewayError(f"{file.path} holds {stored.dtype}; save real numbers.")
+    for row, column in np.argwhere(~np.isfinite(stored))[:1]:
+        problem = f"has a gap or an infinity at [{row}, {column}]; write 0 for no link"
+        raise LeewayError(f"{file.path} {problem}.")
+    first = 1 if text else 0
+    return oriented([str(first + k) for k in range(len(stored))], np.array(stored, float), file)
+
+
+def _matrix_market(data: bytes) -> np.ndarray:
+    """scipy passes over whatever follows the number that the first line promises."""
+    *_, layout, field, symmetry = scipy.io.mminfo(io.BytesIO(data))
+    value = {"pattern": "", "integer": r"[-+]?\d+(\.0*)?"}.get(field, r"[-+.\w]+")
+    entry = value if layout == "array" else rf"\d+[ \t]+\d+[ \t]*{value}"
+    entries = re.sub(rb"(?m)^\s*%.*", b"", data).lstrip().partition(b"\n")[2].decode()
+    if wrong := re.search(rf"(?m)^(?![ \t]*({entry})?[ \t]*$).*", entries):
+        raise ValueError(f"{wrong[0]!r} is no {field} entry; correct it, or the first line")
+    matrix = scipy.io.mmread(io.BytesIO(data))
+    if layout != "array" and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
+        raise ValueError(f"it lists a pair twice; write general for {symmetry} in the first line")
+    return matrix if layout == "array" else matrix.toarray()
+
+
+def _graph(name: str, text: str, file: GraphFormat) -> Any:
+    if name in ("GraphML", "GEXF"):
+        if len(re.findall(r"<graph[\s>]", text)) > 1:
+            raise ValueError("it holds several graphs; save one alone")
+        check_size(file, len(re.findall(r"<node\s", text)))
+        return (nx.read_gexf if name == "GEXF" else nx.read_graphml)(io.BytesIO(text.encode()))
+    if name == "GML":
+        return nx.parse_gml(text, label=None)
+    if name == "Pajek":
+        return _pajek(text, file)
+    return _neighbours(text)
+
+
+def _neighbours(text: str) -> Any:
+    if "{" in text:
+        raise ValueError("it has attributes; save it with write_weighted_edgelist")
+    rows = [
+        re.sub(r"[,;]|:(?!\S)", " ", row) for row in text.split("\n") if row.strip()[:1] not in "#"
+    ]
+    return nx.parse_adjlist(rows, comments="\0", create_using=nx.MultiDiGraph)
+
+
+def _pajek(text: str, file: GraphFormat) -> Any:
+    """networkx reads one section of edges, and needs a line for each vertex."""
+    graph = nx.MultiDiGraph()
+    for section in re.split(r"(?m)^\s*\*", re.sub(r"(?m)^\s*%.*", "", text))[1:]:
+        title, *lines = filter(str.strip, section.split("\n"))
+        kind, *counts = title.lower().split()
+        if kind == "vertices":
+            check_size(file, int(counts[0]))
+            labels = dict(row[:2] for row in map(shlex.split, lines) if row[1:])
+            numbers = map(str, range(1, int(counts[0]) + 1))
+            graph.add_nodes_from((k, {"label": labels.get(k, k)}) for k in numbers)
+        elif kind in ("arcs", "edges", "arcslist", "edgeslist"):
+            # Colours and the like follow the weight.
+            plain = [" ".join(re.split(r"\s[A-Za-z]", line)[0].split()[:3]) for line in lines]
+            part = nx.parse_edgelist(plain, create_using=nx.MultiDiGraph, data=[("weight", float)])
+            part = _neighbours("\n".join(lines)) if kind.endswith("list") else part
+            edges = list(part.edges(data=True))
+            graph.add_edges_from(edges)
+            if kind.startswith("edges"):
+                graph.add_edges_from((b, a, own) for a, b, own in edges if a != b)
+        elif kind == "matrix":
+            weights, ids = np.loadtxt(lines), list(graph)
+            graph.add_weighted_edges_from(
+                (ids[a], ids[b], weights[a, b]) for a, b in np.argwhere(weights)
+            )
+        elif kind != "network":
+            raise ValueError(f"its section *{title} is not known; delete it")
+    return graph

@@ -1,0 +1,36 @@
+"""What every reader of networks shares."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leeway.config.formats import MAX_UNITS, GraphFormat
+from leeway.errors import LeewayError
+from leeway.readers.codes import refuse_codes
+from leeway.readers.sheets import Sheet
+
+
+class Graph(NamedTuple):
+    names: list[str]
+    weights: np.ndarray  # (source, target)
+
+
+def check_size(file: GraphFormat, units: int) -> None:
+    if not 2 <= units <= MAX_UNITS:
+        raise LeewayError(f"{file.path} has {units} cells; a network may have 2 to {MAX_UNITS}.")
+
+
+def read_weights(body: Sheet, columns: list[int], in_matrix: bool) -> np.ndarray:
+    """(row, column) numbers. Blanks are zeros in a matrix that has no zeros."""
+    mark = body.decimal_mark(columns)
+    values = np.array([body.numbers(column, mark, body.codes(column)) for column in columns]).T
+    refuse_codes(body, columns, values, any_repeat=False)
+    gaps = np.isnan(values)
+    if in_matrix and values.all():
+        gaps &= body.fields.astype(bool)
+    for row, at in [] if body.file.missing else np.argwhere(gaps)[:1]:
+        problem = (
+            "there is a gap; write 0 for no link, or set `missing: ['']` if that is what it means"
+        )
+        raise body.error(problem, row, columns[at])
+    return np.where(np.isnan(values), 0, values)
