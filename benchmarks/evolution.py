@@ -38,8 +38,9 @@ def step_race(count: int, device: torch.device) -> Race:
             return
         from leeway.evolution.engines import ticks_gpu
 
+        laws = ticks_gpu.law_table(worlds.laws, device)
         for _ in range(TICKS):
-            ticks_gpu.think[(count * FOUNDERS,)](worlds.state, worlds.laws, num_warps=2)
+            ticks_gpu.think[(count * FOUNDERS,)](worlds.state, laws, num_warps=2)
             worlds["senses"][..., :ACTIONS] = worlds["outputs"]
         torch.cuda.synchronize()
 

@@ -10,15 +10,21 @@ if not torch.cuda.is_available():
 torch.set_num_threads(1)
 
 
+@pytest.fixture
+def triton_device():
+    """Where Triton's kernels run here."""
+    pytest.importorskip("triton")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 @pytest.fixture(params=["numba", "triton"])
 def fused(request):
     """Each fused engine, with the device that it runs on here."""
     from leeway.compute.devices import Backend
 
     if request.param == "triton":
-        pytest.importorskip("triton")
-    on_gpu = request.param == "triton" and torch.cuda.is_available()
-    return Backend(torch.device("cuda" if on_gpu else "cpu"), request.param)
+        return Backend(request.getfixturevalue("triton_device"), "triton")
+    return Backend(torch.device("cpu"), "numba")
 
 
 @pytest.fixture

@@ -51,13 +51,19 @@ def matrices(weights: Tensor) -> tuple[Tensor, Tensor]:
     )
 
 
-def next_hidden(
-    weights: Tensor, leak: Tensor, senses: Tensor, hidden: Tensor, gain: Tensor | float = 1
-) -> Tensor:
-    """(..., row, unit) values a tick later. `gain` scales the recurrent weights."""
+def next_hidden(weights: Tensor, leak: Tensor, senses: Tensor, hidden: Tensor) -> Tensor:
+    """(..., row, unit) values a tick later."""
+    recurrent = hidden @ matrices(weights)[0][..., SENSES:-1, :]
+    return respond(leak, hidden, recurrent + sensed(weights, senses))
+
+
+def sensed(weights: Tensor, senses: Tensor) -> Tensor:
+    """What the hidden units get from the senses and their biases."""
     matrix = matrices(weights)[0]
-    recurrent = gain * (hidden @ matrix[..., SENSES:-1, :])
-    total = recurrent + (senses @ matrix[..., :SENSES, :] + matrix[..., -1:, :])
+    return senses @ matrix[..., :SENSES, :] + matrix[..., -1:, :]
+
+
+def respond(leak: Tensor, hidden: Tensor, total: Tensor) -> Tensor:
     return leak * hidden + (1 - leak) * total.tanh()
 
 

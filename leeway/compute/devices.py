@@ -1,23 +1,25 @@
 """Where a job computes, and with which engine."""
 
-import subprocess
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
 
 import torch
 from llvmlite.binding import get_host_cpu_name
 
-from leeway.compute.streams import Stream
+from leeway.compute.diagnosis import gpu_fault
+from leeway.compute.dispatch import Engine, gpu_engine
+from leeway.compute.kernels import draws
+from leeway.compute.rehearsal import Rehearsal
 from leeway.config.base import Hardware
 from leeway.errors import LeewayError
-
-Engine = Literal["torch", "numba", "triton"]
 
 
 @dataclass
 class Backend:
+    """A job's device and engine. The engine may change to torch before the work, never during."""
+
     device: torch.device
     engine: Engine
     fallback: str = ""  # why the job gave up its kernels, in one sentence
@@ -35,47 +37,73 @@ class Backend:
             return torch.cuda.get_device_name(self.device)
         return f"CPU ({get_host_cpu_name()}, {torch.backends.cpu.get_cpu_capability()})"
 
+    def vet(self, rehearsals: Iterable[Rehearsal]) -> None:
+        """Change to torch unless Triton passes these. Other engines never start the iterable."""
+        if self.engine != "triton":
+            return
+        for rehearsal in rehearsals:
+            if fault := rehearsal.fault("triton"):
+                # After an illegal access, CUDA refuses all further work from the process.
+                if self.device.type == "cuda" and gpu_fault():
+                    raise LeewayError(
+                        f"{fault} That left the GPU unusable to this job, so set `engine: torch`."
+                    )
+                self.use_torch(fault)
+                return
+
+    def use_torch(self, fallback: str = "") -> None:
+        """Give a reason unless the work simply has no fused kernel."""
+        self.engine = "torch"
+        gpu_engine.set("torch")
+        if fallback:
+            self.fallback = fallback
+            logging.warning("%s This job uses torch instead, which is slower.", fallback)
+
 
 @contextmanager
 def computing_on(hardware: Hardware) -> Iterator[Backend]:
-    """The backend that the settings ask for, with products held to float32 accuracy."""
-    if hardware.device == "cuda":
-        require_gpu("device is cuda")
-    on_gpu = hardware.device != "cpu" and torch.cuda.is_available()
-    # The Triton kernels need the tensor cores of Ampere or later.
-    too_old = on_gpu and torch.cuda.get_device_capability() < (8, 0)
-    fused: Engine = "triton" if on_gpu else "numba"
-    engine: Engine = "torch" if hardware.engine == "torch" or too_old else fused
+    """The backend that the settings ask for, with its random draws vetted."""
+    backend = choose_backend(hardware)
+    before = gpu_engine.set(backend.engine)
+    try:
+        with full_precision():
+            backend.vet(draws.uniform_rehearsals(backend.device))
+            yield backend
+    finally:
+        gpu_engine.reset(before)
 
-    if on_gpu:
-        _require_triton()
 
-    # TF32 rounding would be a source of noise in a study of sensitivity. cuDNN uses it, and cannot
-    # give the second derivatives that a user's recurrent module needs.
+def choose_backend(hardware: Hardware) -> Backend:
+    if hardware.device == "cpu" or (hardware.device == "auto" and not torch.cuda.is_available()):
+        return Backend(torch.device("cpu"), "torch" if hardware.engine == "torch" else "numba")
+    require_gpu(f"device is {hardware.device}")
+    backend = Backend(torch.device("cuda"), "torch" if hardware.engine == "torch" else "triton")
+    major, minor = torch.cuda.get_device_capability()
+    if backend.engine == "triton" and major < 8:
+        backend.use_torch(
+            f"The Triton kernels need compute capability 8.0, and this GPU has {major}.{minor}."
+        )
+    return backend
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Hold products to float32 accuracy.
+
+    TF32 rounding would be a source of noise in a study of sensitivity. cuDNN uses it, and cannot
+    give the second derivatives that a user's recurrent module needs.
+    """
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
     before = matmul.fp32_precision, cudnn.enabled
     matmul.fp32_precision, cudnn.enabled = "ieee", False
     try:
-        yield Backend(torch.device("cuda" if on_gpu else "cpu"), engine)
+        yield
     finally:
         matmul.fp32_precision, cudnn.enabled = before
 
 
-def _require_triton() -> None:
-    """Every engine draws its random numbers on a GPU through Triton."""
-    try:
-        Stream(0, "check", torch.device("cuda")).uniform(1)
-    except (RuntimeError, OSError, subprocess.CalledProcessError) as error:
-        raise LeewayError(
-            f"Triton cannot run on this GPU ({error}). It needs a C compiler and Python's headers "
-            "on the node: load or install them, or set `device: cpu`."
-        ) from error
-
-
 def require_gpu(reason: str) -> None:
-    if not torch.cuda.is_available():
-        cause = "the node's driver" if torch.version.cuda else "this torch, which has no CUDA"
+    if fault := gpu_fault():
         raise LeewayError(
-            f"{reason}, but torch {torch.__version__} sees no GPU. Check {cause}, "
-            "or set `device: cpu`."
+            f"{reason}, but torch cannot use a GPU. {fault} To do without, set `device: cpu`."
         )

@@ -5,16 +5,13 @@ Nothing here has state, so a seed's numbers never depend on what else is drawn, 
 
 import math
 from collections.abc import Iterable
-from types import ModuleType
 
 import torch
 from torch import Tensor
 
-from leeway.compute.kernels import draws_cpu
+from leeway.compute.dispatch import Engine, gpu_engine
 from leeway.compute.kernels.arithmetic import stream_key
-
-if torch.backends.cuda.is_built():
-    from leeway.compute.kernels import draws_gpu
+from leeway.compute.kernels.draws import SHUFFLES, UNIFORM, shuffled_range
 
 CPU = torch.device("cpu")
 
@@ -30,7 +27,7 @@ def uniform(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
     `skip` passes over that many leading rows, so that a large draw can be taken in parts.
     """
     out = keys.new_empty((len(keys), math.prod(shape)), dtype=torch.float32)
-    _kernels(keys).fill_uniform(out, keys, draws, skip * math.prod(shape[1:]))
+    UNIFORM.on(_engine(keys))(out, keys, draws, skip * math.prod(shape[1:]))
     return out.view(len(keys), *shape)
 
 
@@ -46,33 +43,42 @@ def shuffles(keys: Tensor, draws: Tensor, count: int) -> Tensor:
     Each index goes through a keyed bijection of a slightly larger range, again and again until it
     lands below count. Unlike swapping or sorting, that needs no other index.
     """
-    bits = max(4, count.bit_length() // 2)
-    blocks = max(16, -(-count >> bits))
     out = keys.new_empty((len(keys), count), dtype=torch.int32)
-    _kernels(keys).fill_shuffles(out, keys, draws, blocks, bits)
+    SHUFFLES.on(_engine(keys))(out, keys, draws, *shuffled_range(count))
     return out
 
 
 class Stream:
-    """One seed's numbers for one purpose. Asking twice gives the same numbers."""
+    """One seed's numbers for one purpose. Asking twice gives the same numbers.
 
-    def __init__(self, seed: int, purpose: str, device: torch.device = CPU, skip: int = 0) -> None:
-        self._key, self._skip = stream_keys([seed], purpose, device), skip
+    With a list of seeds, each result has a dimension for them just before its `shape`.
+    """
+
+    def __init__(
+        self, seed: int | list[int], purpose: str, device: torch.device = CPU, skip: int = 0
+    ) -> None:
+        seeds = seed if isinstance(seed, list) else [seed]
+        self._keys, self._skip = stream_keys(seeds, purpose, device), skip
+        self._seeds = (len(seeds),) if isinstance(seed, list) else ()
 
     def uniform(self, *shape: int) -> Tensor:
-        return uniform(*self._draws(range(1)), *shape, skip=self._skip)[0]
+        return uniform(*self._draws(range(1)), *shape, skip=self._skip).view((*self._seeds, *shape))
 
     def normal(self, *shape: int) -> Tensor:
         return self.normal_at(range(1), *shape)[0]
 
     def normal_at(self, steps: range, *shape: int) -> Tensor:
         """(step, *shape), with a draw of its own for each step."""
-        return normal(*self._draws(steps), *shape, skip=self._skip)
+        numbers = normal(*self._draws(steps), *shape, skip=self._skip)
+        return numbers.view(len(steps), *self._seeds, *shape)
 
     def _draws(self, steps: range) -> tuple[Tensor, Tensor]:
-        draws = torch.arange(steps.start, steps.stop, device=self._key.device)
-        return self._key.repeat(len(steps), 1), draws
+        draws = torch.arange(steps.start, steps.stop, device=self._keys.device)
+        if self._seeds:
+            draws = draws.repeat_interleave(len(self._keys))
+        return self._keys.repeat(len(steps), 1), draws
 
 
-def _kernels(keys: Tensor) -> ModuleType:
-    return draws_gpu if keys.is_cuda else draws_cpu
+def _engine(keys: Tensor) -> Engine:
+    """All engines give the same bits, so a CPU always takes the fast one."""
+    return gpu_engine.get() if keys.is_cuda else "numba"

@@ -5,6 +5,8 @@ import xarray as xr
 
 import leeway
 from leeway.compute.controller import GENES, LEAK
+from leeway.compute.devices import Backend
+from leeway.compute.streams import CPU
 from leeway.config.base import Hardware
 from leeway.decision.models.evolved import EvolvedNetwork
 from leeway.decision.models.network import Cells
@@ -49,7 +51,8 @@ def test_results_ignore_the_block():
 
 
 def test_drift_mutates_each_founder_as_often_as_its_descendant():
-    genomes = drifted(torch.full((3, GENES), 0.5), torch.tensor([0, 10, 40]), Laws.of(Habitat()), 0)
+    founders, births = torch.full((1, 3, GENES), 0.5), torch.tensor([[0, 10, 40]])
+    genomes = drifted(founders, births, Laws.of(Habitat()), [0])[0]
     np.testing.assert_allclose(
         genomes[:, :LEAK].std(1), 0.1 * np.sqrt(0.1 * np.array([0, 10, 40])), rtol=0.08
     )
@@ -115,7 +118,7 @@ def test_pressing_on_the_storage_cap_is_counted():
 
 def test_an_evolved_networks_tangent_follows_a_small_difference():
     network, cells = (
-        EvolvedNetwork(founder_genomes(0, 1)[0].double()),
+        EvolvedNetwork(founder_genomes(0, 1)[0].double(), Backend(CPU, "torch")),
         Cells(torch.tensor([2.0]), torch.tensor([0.1])),
     )
     state, tangent, *noise = torch.randn(

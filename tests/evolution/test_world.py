@@ -22,19 +22,19 @@ STILL = {"growth": 0, "withering": 0, "winter_cost": 0, "storm_cost": 0}
 
 
 def puppets(*actions, founders=1, **habitat):
-    """A bare world whose organisms always do these things, starting in one cell facing north."""
+    """A bare world whose organisms always do these things, starting in one square facing north."""
     worlds = cases.worlds([0], founders, **STILL | habitat)
     worlds["genome"][:] = worlds["weights"][:] = worlds["plant"][:] = worlds["crowd"][:] = 0
     for action in ACTION_NAMES:
         worlds["weights"][..., GENE_NAMES.index(f"bias > {action}")] = (
             1 if action in actions else -1
         )
-    worlds["cell"][:], worlds["heading"][:], worlds["age"][:] = cell(5, 5), 0, 0
-    worlds["crowd"][0, cell(5, 5)] = founders
+    worlds["square"][:], worlds["heading"][:], worlds["age"][:] = square(5, 5), 0, 0
+    worlds["crowd"][0, square(5, 5)] = founders
     return worlds
 
 
-def cell(x, y):
+def square(x, y):
     return 16 * y + x
 
 
@@ -66,8 +66,8 @@ def test_a_unit_multiplies_adds_and_squashes():
 def test_actions_move_and_cost_as_their_names_say(actions, ends, cost):
     worlds = puppets(*actions)
     worlds.advance(1)
-    assert (worlds["cell"][0, 0], worlds["energy"][0, 0]) == (cell(*ends), 1500 - cost)
-    assert (worlds["scent"][0, cell(5, 5)] > 0) == ("mark" in actions)
+    assert (worlds["square"][0, 0], worlds["energy"][0, 0]) == (square(*ends), 1500 - cost)
+    assert (worlds["scent"][0, square(5, 5)] > 0) == ("mark" in actions)
 
 
 def test_shelter_keeps_off_a_storm():
@@ -81,8 +81,8 @@ def test_shelter_keeps_off_a_storm():
 def test_senses_are_relative_to_the_heading():
     worlds = puppets()
     worlds["heading"][:] = 1  # east
-    worlds["plant"][0, [cell(7, 6), cell(5, 3)]] = torch.tensor([1, 2])
-    worlds["crowd"][0, cell(4, 5)], worlds["scent"][0, cell(5, 4)] = 1, 8
+    worlds["plant"][0, [square(7, 6), square(5, 3)]] = torch.tensor([1, 2])
+    worlds["crowd"][0, square(4, 5)], worlds["scent"][0, square(5, 4)] = 1, 8
     worlds.advance(1)
     seen = {
         name: value
@@ -110,7 +110,7 @@ def test_every_sense_varies_and_every_action_is_sometimes_taken():
 def test_the_plants_swap_their_worth():
     worlds, meals = puppets("eat", worse_plant=-0.5, switch_ticks=2), []
     for _ in range(5):
-        worlds["plant"][0, cell(5, 5)] = 1
+        worlds["plant"][0, square(5, 5)] = 1
         worlds.advance(1)
         meals.append(worlds["meal"][0, 0].item())
     assert meals == [400, 400, -200, -200, 400]
@@ -119,7 +119,7 @@ def test_the_plants_swap_their_worth():
 def test_one_rival_gets_the_plant_and_no_slot_is_favoured():
     worlds, wins = puppets("eat", founders=8, lifespan=10**6), np.zeros(8)
     for _ in range(2000):
-        worlds["plant"][0, cell(5, 5)] = 1
+        worlds["plant"][0, square(5, 5)] = 1
         worlds.advance(1)
         won = (worlds["meal"][0, :8] > 0).numpy()
         assert (won.sum(), worlds["outbid"].sum()) == (1, 7)
@@ -144,7 +144,9 @@ def test_energy_balances_and_the_leak_stays_in_range_on_every_tick():
         )
         assert torch.equal(energy, start + eaten - poisoned - spent)
         assert (worlds["energy"] >= 0).all()
-        assert torch.equal(worlds.state.crowd, worlds["cell"][worlds.alive].bincount(minlength=512))
+        assert torch.equal(
+            worlds.state.crowd, worlds["square"][worlds.alive].bincount(minlength=512)
+        )
         leak = worlds["genome"][worlds.alive][:, LEAK]
         assert ((leak >= 0.05) & (leak <= 0.95)).all()
     assert worlds["births"].sum() > 100
@@ -186,7 +188,7 @@ def test_a_worlds_history_ignores_its_batch(engine, ticks):
     together.advance(ticks)
     alone.advance(7)
     alone.advance(ticks - 7)
-    together["cell"][1] -= 256
+    together["square"][1] -= 256
     for name in State._fields[3:]:
         if name != "mother":
             assert torch.equal(together[name][1], alone[name][0]), name

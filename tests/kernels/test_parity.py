@@ -8,12 +8,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from leeway.compute.controller import RATE
-from leeway.compute.kernels import arithmetic
+from leeway.compute.controller import HIDDEN, RATE
+from leeway.compute.kernels import arithmetic, draws_torch
 from leeway.compute.streams import shuffles, stream_keys, uniform
-from leeway.decision.engines import stretch_torch
+from leeway.decision.engines import stretch, stretch_torch, sums
 from leeway.decision.models.network import Cells
-from leeway.evolution.engines import ticks_torch
+from leeway.evolution.engines import ticks, ticks_torch
+from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import State
 from leeway.training.engines import round_torch
 from tests.kernels import cases
@@ -110,7 +111,7 @@ def test_a_round_that_only_measures_the_loss(fused, classifies, widths):
 
 @pytest.mark.parametrize("tangent", [False, True])
 @pytest.mark.parametrize(
-    ("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 2), (300, 130, 1)]
+    ("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 3), (300, 130, 1), (300, 5, 2)]
 )
 def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
     circuit, cells, *arrays = cases.stretch(units, trials, steps, tangent, fused.device)
@@ -120,6 +121,66 @@ def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
     kernel("decision.engines.stretch", fused).advance(circuit, cells, *arrays)
     for got, wanted in zip(arrays, exact, strict=True):
         assert_close(got, wanted, rtol=0, atol=4e-6, check_dtype=False)
+
+
+@pytest.mark.parametrize("units", [9, 130])
+def test_a_seed_in_each_cell_gets_the_bits_that_it_would_alone(fused, units):
+    one, cells, state, evidence, noise, _ = cases.stretch(units, 5, 3, False, fused.device)
+    other = stretch_torch.Circuit(-40 * one.coupling.T, 2 * one.input_weights, one.dt)
+    both = stretch_torch.Circuit(
+        torch.stack([one.coupling, other.coupling]),
+        torch.stack([one.input_weights, other.input_weights]),
+        one.dt,
+    )
+    cells = Cells(cells.gains, cells.noises + 0.1)
+    for advance, allowed in (stretch.RATE.on(fused.engine), 0), (stretch.RATE.definition, 1e-3):
+        together, apart = state.clone(), [own.clone() for own in state.split(1)]
+        advance(both, cells, together, evidence, torch.stack([noise, -noise], 1), None)
+        advance(one, cells.split(1)[0], apart[0], evidence, noise, None)
+        advance(other, cells.split(1)[1], apart[1], evidence, -noise, None)
+        assert_close(together, torch.cat(apart), rtol=0, atol=allowed)
+
+
+def test_many_steps_at_once_have_the_values_and_gradients_of_single_steps():
+    generator = torch.Generator().manual_seed(0)
+    coupling, inputs, x, evidence, noise = (
+        torch.randn(shape, generator=generator, dtype=torch.float64)
+        for shape in [(2, 5, 5), (2, 1, 5), (2, 3, 5), (4, 2, 3), (4, 2, 3, 5)]
+    )
+    weights = coupling.requires_grad_(), inputs.requires_grad_()
+    circuit = stretch_torch.Circuit(*weights, 0.1)
+    at_once = circuit.steps(x, evidence, noise)
+    for shown, draw in zip(evidence, noise, strict=True):
+        x = circuit.step(x, 1, shown, draw)
+    assert_close(at_once, x)
+    assert_close(*(torch.autograd.grad(end.square().sum(), weights) for end in (at_once, x)))
+
+
+@pytest.mark.parametrize("tangent", [False, True])
+def test_an_evolved_networks_steps_in_triton(triton_device, tangent):
+    _, cells, *arrays = cases.stretch(HIDDEN, 45, 3, tangent, triton_device)
+    genome = founder_genomes(0, 1)[0].to(triton_device)
+    exact = [each if each is None else each.double() for each in arrays]
+    precise = Cells(cells.gains.double(), cells.noises.double())
+    stretch.EVOLVED.definition(genome.double(), precise, *exact)
+    stretch.EVOLVED.triton(genome, cells, *arrays)
+    for got, wanted in zip(arrays, exact, strict=True):
+        assert_close(got, wanted, rtol=0, atol=1e-5, check_dtype=False)
+
+
+@pytest.mark.parametrize("units", [1, 21, 300])
+def test_sums_over_units_in_triton(triton_device, units):
+    state = cases.stretch(units + 1, 19, 1, False, triton_device)[2][..., 1:].contiguous()
+    weights, offsets = state[:, 0].cos(), state[:, :, 0].sin()
+    wanted = offsets + (state.double().tanh() * weights[:, None]).sum(-1)
+    for engine in "triton", "torch":
+        read_out, lengths = sums.READ_OUT.on(engine), sums.LENGTHS.on(engine)
+        read = read_out(torch.tanh, state, weights, offsets)
+        assert_close(read, wanted.float())
+        assert_close(lengths(state), state.double().square().sum(-1).sqrt().float())
+        alone = [each[1:].clone() for each in (state, weights, offsets)]
+        assert torch.equal(read_out(torch.tanh, *alone), read[1:])
+        assert torch.equal(lengths(alone[0]), lengths(state)[1:])
 
 
 @pytest.mark.parametrize("changes", [{}, {"yoked": 1, "remembers": 0, "breeds": 2}])
@@ -145,6 +206,19 @@ def test_a_stretch_of_ticks(fused, changes):
         assert plain[total].any()
 
 
+@pytest.mark.parametrize(("size", "slots"), [(16, 384), (32, 1024)])
+def test_births_in_a_world_that_triton_takes_in_several_chunks(triton_device, size, slots):
+    plain = cases.worlds([0], slots, triton_device, size=size, slots_per_cell=slots / size**2)
+    plain.laws = plain.laws._replace(breeds=2)
+    plain["energy"][:] = 0
+    plain["energy"][:, 3 :: slots // 6] = 3400
+    fast = plain.copy()
+    ticks_torch.advance(plain.state, plain.laws, range(40, 42))
+    ticks.TICKS.triton(fast.state, fast.laws, range(40, 42))
+    assert plain["births"].sum() >= 6
+    assert_close(fast.state, plain.state, rtol=0, atol=2e-5)
+
+
 @pytest.mark.parametrize("count", [300, 6001])
 def test_draws(fused, count):
     keys, draws = stream_keys([0, 1], "test"), torch.tensor([0, 2**31 - 9])
@@ -154,6 +228,8 @@ def test_draws(fused, count):
     kernel("compute.kernels.draws", fused).fill_uniform(out, *there, 7)
     assert torch.equal(out.cpu(), arithmetic.random_ticks(*key, 7 + torch.arange(count)) / 2**24)
     assert torch.equal(out.cpu(), uniform(keys, draws, count, skip=7))
+    draws_torch.fill_uniform(plain := torch.empty_like(out), *there, 7)
+    assert torch.equal(plain, out)
 
     blocks, bits = max(16, -(-count // 64)), 6
     order = torch.arange(count).expand(2, -1)
@@ -162,6 +238,8 @@ def test_draws(fused, count):
         order = torch.where(order >= count, arithmetic.scramble(*key, order, blocks, bits), order)
     kernel("compute.kernels.draws", fused).fill_shuffles(out := out.int(), *there, blocks, bits)
     assert torch.equal(out.cpu().long(), order)
+    draws_torch.fill_shuffles(plain := torch.empty_like(out), *there, blocks, bits)
+    assert torch.equal(plain, out)
 
 
 def test_tanh_is_accurate_to_a_few_rounding_steps():

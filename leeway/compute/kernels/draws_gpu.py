@@ -34,7 +34,7 @@ def _chunk(out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor) 
     return out + row.to(tl.int64) * count + position, position, key0, key1
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["keys", "draws", "count", "skip"])
 def _uniform(
     out: tl.tensor, keys: tl.tensor, draws: tl.tensor, count: tl.tensor, skip: tl.tensor
 ) -> None:
@@ -43,17 +43,17 @@ def _uniform(
     tl.store(at, ticks.to(tl.float32) * 2**-24, position < count)
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["keys", "draws", "count", "blocks", "bits"])
 def _shuffles(
     out: tl.tensor,
     keys: tl.tensor,
     draws: tl.tensor,
     count: tl.tensor,
-    BLOCKS: tl.constexpr,
-    BITS: tl.constexpr,
+    blocks: tl.tensor,
+    bits: tl.tensor,
 ) -> None:
     at, position, key0, key1 = _chunk(out, keys, draws, count)
-    blocks, bits = tl.full((), BLOCKS, tl.uint32), tl.full((), BITS, tl.uint32)
+    blocks, bits = blocks.to(tl.uint32), bits.to(tl.uint32)
     image = tl.where(position < count, position, 0).to(tl.uint32)
     image = scramble(key0, key1, image, blocks, bits)
     while tl.max(image.to(tl.int32)) >= count:

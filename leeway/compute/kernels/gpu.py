@@ -1,4 +1,8 @@
-"""What the Triton kernels share."""
+"""What the Triton kernels share.
+
+Triton compiles a variant for each argument that is 1, a multiple of 16 or an aligned pointer. What
+varies within a job is marked `do_not_specialize`, so that the job runs the variants it rehearsed.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType

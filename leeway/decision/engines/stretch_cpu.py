@@ -9,7 +9,7 @@ from torch import Tensor
 from leeway.compute.kernels.cpu import inline, kernel, spread, tanh
 from leeway.compute.kernels.products import aligned_zeros, multiply
 from leeway.compute.kernels.vectors import LANES
-from leeway.decision.engines.stretch_torch import Circuit
+from leeway.decision.engines.stretch_torch import Circuit, noise_of
 from leeway.decision.models.network import Cells
 
 _TRIALS = 64
@@ -24,6 +24,12 @@ def advance(
     noise: Tensor,
     tangent: Tensor | None,
 ) -> None:
+    if circuit.coupling.ndim == 3:
+        for cell, alone in enumerate(cells.split(1)):
+            own, draws = slice(cell, cell + 1), noise_of(cell, noise).contiguous()
+            followed = None if tangent is None else tangent[own]
+            advance(circuit.of(cell), alone, state[own], evidence, draws, followed)
+        return
     spread(
         _advance,
         len(cells) * -(-state.shape[1] // _TRIALS),

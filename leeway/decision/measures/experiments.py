@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from leeway.decision.engines.sums import LENGTHS
 from leeway.decision.measures.readout import Chooser
 from leeway.decision.measures.trials import STRETCH, Trials, evenly
 from leeway.decision.settings import Battery, Probes
@@ -20,13 +21,13 @@ def exponent_and_choices(
 ) -> tuple[Tensor, Tensor]:
     """Each trial's finite-time Lyapunov exponent, and its choices over time, without input."""
     state, tangent = trials.settled.clone(), trials.normal("tangent")
-    _renormalise(tangent)
+    _renormalise(trials, tangent)
     silence, readings = trials.silence(battery.chaos_time), flip_stops(battery)
     spacing = min(STRETCH, trials.steps(1))
     stops = sorted({*readings, *range(spacing, len(silence), spacing)})
     growth, choices = state.new_zeros(state.shape[:2], dtype=torch.float64), []
     for now in trials.run(state, silence, "chaos", stops, tangent):
-        growth += _renormalise(tangent).log()
+        growth += _renormalise(trials, tangent).log()
         if now in readings:
             choices.append(choose(state))
     return growth / battery.chaos_time, torch.stack(choices, 1)
@@ -78,8 +79,8 @@ def right_both_times(trials: Trials, choose: Chooser, coherence: float) -> Tenso
     return right[0] & right[1]
 
 
-def _renormalise(tangent: Tensor) -> Tensor:
+def _renormalise(trials: Trials, tangent: Tensor) -> Tensor:
     """Scale each trial's tangent to length 1, and return the lengths that they had."""
-    lengths = torch.linalg.vector_norm(tangent, dim=-1).clamp_(min=_TINY)
+    lengths = LENGTHS.on(trials.network.engine)(tangent).clamp_(min=_TINY)
     tangent /= lengths[..., None]
     return lengths

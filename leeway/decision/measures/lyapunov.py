@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from leeway.compute.groups import in_equal_groups
 from leeway.errors import LeewayError
 
 Step = Callable[[Tensor], Tensor]
+_ORTHONORMAL = 1e-7  # as good as float32 can hold
 
 
 def lyapunov_spectrum(
@@ -48,6 +50,32 @@ def reorthonormalise(vectors: Tensor) -> tuple[Tensor, Tensor]:
     """Orthonormal rows with the same nested spans, and the log of how far each had grown."""
     q, r = torch.linalg.qr(vectors.T)
     return q.T, r.diagonal().abs().log()
+
+
+def reorthonormalise_each(bases: Tensor) -> Tensor:
+    """The same for (cell, vector, unit) bases, in place. Returns the (cell, vector) logs."""
+    logs, singly = bases.new_empty(bases.shape[:2]), list(range(len(bases)))
+    if bases.is_cuda:  # where reflections take many launches for each matrix
+        turned, logs, sound = in_equal_groups(by_cholesky, bases)
+        bases.copy_(torch.where(sound[:, None, None], turned, bases))
+        singly = [cell for cell, done in enumerate(sound.tolist()) if not done]
+    for cell in singly:
+        bases[cell], logs[cell] = reorthonormalise(bases[cell])
+    return logs
+
+
+def by_cholesky(bases: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Cholesky QR of a batch, and for which bases it is sound.
+
+    It squares the condition number, so it works in float64 and then measures its own result.
+    """
+    vectors = bases.double()
+    lower, failed = torch.linalg.cholesky_ex(vectors @ vectors.mT)
+    turned = torch.linalg.solve_triangular(lower, vectors, upper=False)
+    errors = turned @ turned.mT
+    errors.diagonal(dim1=1, dim2=2).sub_(1)
+    sound = (failed == 0) & (errors.abs().amax((1, 2)) <= _ORTHONORMAL)
+    return turned.to(bases.dtype), lower.diagonal(dim1=1, dim2=2).log().to(bases.dtype), sound
 
 
 @torch.enable_grad()

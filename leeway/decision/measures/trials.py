@@ -22,7 +22,7 @@ class Trials:
     network: Network
     task: Task
     cells: Cells
-    seed: int
+    seed: int | list[int]  # a list has a seed for each cell, as the network then must
     name: str
     numbers: range
 
@@ -37,9 +37,9 @@ class Trials:
         return Stream(self.seed, f"{self.name} {purpose}", device, skip=self.numbers.start)
 
     def normal(self, purpose: str) -> Tensor:
-        """A (cell, trial, unit) draw that is the same in every cell."""
+        """A (cell, trial, unit) draw that is the same in every cell of a seed."""
         draw = self.stream(purpose).normal(len(self), self.network.units)
-        return draw.repeat(len(self.cells), 1, 1)
+        return draw.expand(len(self.cells), -1, -1).contiguous()
 
     @cached_property
     def sides(self) -> Tensor:
@@ -63,9 +63,9 @@ class Trials:
         return self.cells.gains.new_zeros(self.steps(time), len(self))
 
     def evidence(self, signed_coherences: Tensor, purpose: str) -> Tensor:
-        """(step, trial) input for the length of a trial."""
+        """(step, trial) input for the length of a trial; (step, seed, trial) for many seeds."""
         frames = round(self.task.trial_time / self.task.frame_time)
-        draws = self.stream(purpose).uniform(len(self), frames).T
+        draws = self.stream(purpose).uniform(len(self), frames).movedim(-1, 0)
         signs = 2 * (draws < (1 + signed_coherences) / 2).float() - 1
         held = self.steps(self.task.frame_time)
         return (self.task.frame_size * signs).repeat_interleave(held, 0).contiguous()
@@ -113,7 +113,7 @@ def in_parts(
     network: Network, task: Task, cells: Cells, seed: int, name: str, count: int
 ) -> Iterator[Trials]:
     """`count` trials, as many at a time as memory allows."""
-    size = _trials_at_once(network)
+    size = trials_at_once(network)
     for start in range(0, count, size):
         yield Trials(network, task, cells, seed, name, range(start, min(start + size, count)))
 
@@ -121,7 +121,7 @@ def in_parts(
 def cell_groups(network: Network, task: Task, cells: Cells, trials: int) -> list[Cells]:
     """As many cells at a time as memory allows, with room for any readout's regression."""
     regression = 8 * network.units if isinstance(task, Battery) else 0
-    floats = network.units * max(min(trials, _trials_at_once(network)), regression)
+    floats = network.units * max(min(trials, trials_at_once(network)), regression)
     return cells.split(max(1, floats_at_once(cells.gains.device) // floats))
 
 
@@ -137,6 +137,6 @@ def evenly(total: int, count: int) -> list[int]:
     return sorted({-(-total * (k + 1) // count) for k in range(count)})
 
 
-def _trials_at_once(network: Network) -> int:
+def trials_at_once(network: Network) -> int:
     # More would be no faster, and a stretch's noise would outgrow a CPU's cache.
     return max(1, min(FLOATS_A_CELL // network.units, 2**11))

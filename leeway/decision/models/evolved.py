@@ -1,15 +1,16 @@
 """An evolved controller as a network for the decision experiments. It does not learn there."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
-from leeway.compute.controller import HIDDEN, LEAK, SENSE_NAMES, SENSES, matrices, next_hidden
+from leeway.compute.controller import HIDDEN
+from leeway.compute.devices import Backend
+from leeway.compute.dispatch import Engine
+from leeway.compute.rehearsal import Rehearsal
+from leeway.decision.engines import stretch, sums
 from leeway.decision.models.network import Cells
-
-_RIGHT, _LEFT = (SENSE_NAMES.index(f"green 1 {side}") for side in ("right", "left"))
 
 
 @dataclass(frozen=True)
@@ -21,23 +22,21 @@ class EvolvedNetwork:
     """
 
     genome: Tensor
+    backend: Backend
     units: int = HIDDEN
-    engine: str = "torch"
+
+    @property
+    def engine(self) -> Engine:
+        return "triton" if self.backend.engine == "triton" else "torch"
+
+    def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
+        yield from stretch.evolved_rehearsals(trials, self.backend.device)
+        yield from sums.rehearsals(self.rates, self.units, trials, self.backend.device)
 
     def rates(self, state: Tensor) -> Tensor:
-        return state
+        return state.clone()
 
     def advance(
         self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
-        leak, recurrent = self.genome[LEAK], matrices(self.genome)[0][SENSES:-1]
-        gains, kicks = cells.gains[:, None, None], math.sqrt(2) * cells.noises[:, None, None]
-        senses = state.new_zeros(state.shape[1], SENSES)
-        for shown, draw in zip(evidence, noise, strict=True):
-            senses[:, _RIGHT], senses[:, _LEFT] = (1 + shown) / 2, (1 - shown) / 2
-            moved = next_hidden(self.genome, leak, senses, state, gains)
-            if tangent is not None:
-                squashed = (moved - leak * state) / (1 - leak)
-                slope = (1 - leak) * gains * (1 - squashed * squashed)
-                tangent.copy_(leak * tangent + slope * (tangent @ recurrent))
-            torch.addcmul(moved, kicks, draw, out=state)
+        stretch.EVOLVED.on(self.engine)(self.genome, cells, state, evidence, noise, tangent)

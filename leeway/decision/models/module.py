@@ -1,7 +1,7 @@
 """Any torch module with a step function, as a network for the decision experiments."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from leeway.compute.dispatch import Engine
+from leeway.compute.rehearsal import Rehearsal
 from leeway.decision.models.network import Cells
 from leeway.errors import LeewayError
 
@@ -19,14 +21,20 @@ class ModuleNetwork:
 
     module: Any
     dt: float
-    engine: str = "torch"
+    engine: Engine = "torch"
 
     @property
     def units(self) -> int:
         return self.module.units
 
+    def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
+        return iter(())
+
     @torch.no_grad()
     def rates(self, state: Tensor) -> Tensor:
+        if state.ndim == 3:
+            return torch.stack([self.rates(cell) for cell in state])
+        state = state.clone()
         return self.module.rates(state) if hasattr(self.module, "rates") else state
 
     @torch.no_grad()
@@ -37,12 +45,14 @@ class ModuleNetwork:
         for cell, gain in enumerate(cells.gains.tolist()):
             for shown, draw in zip(evidence, noise, strict=True):
                 step = partial(self._step, shown[:, None], gain)
+                # Copies, since rounding follows alignment, and so a cell's place in the tile.
+                x = state[cell].clone()
                 if tangent is None:
-                    moved = step(state[cell])
+                    moved = step(x)
                 else:
                     # Unlike forward mode, this also differentiates the fused cells of a GPU.
                     moved, tangent[cell] = torch.autograd.functional.jvp(
-                        step, state[cell], tangent[cell]
+                        step, x, tangent[cell].clone()
                     )
                 state[cell] = moved + kicks[cell] * draw
         if not state.isfinite().all():

@@ -1,9 +1,13 @@
 """All that the decision experiments ask of a network."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 from torch import Tensor
+
+from leeway.compute.dispatch import Engine
+from leeway.compute.rehearsal import Rehearsal
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,13 @@ class Network(Protocol):
     def units(self) -> int: ...
 
     @property
-    def engine(self) -> str: ...
+    def engine(self) -> Engine: ...
+
+    def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
+        """One for each variant of a kernel that it needs, on so many trials."""
 
     def rates(self, state: Tensor) -> Tensor:
-        """What a readout sees of a (trial, unit) state. It may leave units out."""
+        """What a readout sees of a (..., trial, unit) state, as a new tensor. It may omit units."""
 
     def advance(
         self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None

@@ -1,29 +1,26 @@
 """The rate network behind the `random`, `trained` and `file` kinds."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import torch
 from torch import Tensor
 
-from leeway.compute.devices import Backend, Engine
+from leeway.compute.devices import Backend
+from leeway.compute.dispatch import Engine
+from leeway.compute.rehearsal import Rehearsal
 from leeway.compute.streams import Stream
-from leeway.decision.engines import stretch_cpu, stretch_torch
+from leeway.decision.engines import stretch, sums
 from leeway.decision.engines.stretch_torch import Circuit
 from leeway.decision.models.network import Cells
-
-_KERNELS = {"torch": stretch_torch.advance, "numba": stretch_cpu.advance}
-if torch.backends.cuda.is_built():
-    from leeway.decision.engines import stretch_gpu
-
-    _KERNELS["triton"] = stretch_gpu.advance
 
 
 @dataclass(frozen=True)
 class RateNetwork:
     circuit: Circuit
-    engine: Engine
+    backend: Backend
     readout_units: Tensor | None = None
 
     @classmethod
@@ -37,19 +34,27 @@ class RateNetwork:
     ) -> Self:
         coupling, inputs = (each.to(backend.device, torch.float32) for each in (coupling, inputs))
         units = None if readout is None else torch.tensor(readout, device=backend.device)
-        return cls(Circuit(coupling, inputs, dt), backend.engine, units)
+        return cls(Circuit(coupling, inputs, dt), backend, units)
 
     @property
     def units(self) -> int:
-        return len(self.circuit.coupling)
+        return self.circuit.coupling.shape[-1]
+
+    @property
+    def engine(self) -> Engine:
+        return self.backend.engine
+
+    def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
+        yield from stretch.rate_rehearsals(self.units, trials, self.circuit.dt, self.backend.device)
+        yield from sums.rehearsals(self.rates, self.units, trials, self.backend.device)
 
     def rates(self, state: Tensor) -> Tensor:
-        return (state if self.readout_units is None else state[:, self.readout_units]).tanh()
+        return (state if self.readout_units is None else state[..., self.readout_units]).tanh()
 
     def advance(
         self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
-        _KERNELS[self.engine](self.circuit, cells, state, evidence, noise, tangent)
+        stretch.RATE.on(self.engine)(self.circuit, cells, state, evidence, noise, tangent)
 
 
 def random_coupling(seed: int, units: int) -> Tensor:

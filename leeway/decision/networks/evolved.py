@@ -59,7 +59,7 @@ class Evolved(Source):
         def network(seed: int) -> EvolvedNetwork:
             if seed not in genomes:
                 raise LeewayError(f"{self.path} has no seed {seed}; set seeds to {list(genomes)}.")
-            return EvolvedNetwork(torch.tensor(genomes[seed], device=backend.device))
+            return EvolvedNetwork(torch.tensor(genomes[seed], device=backend.device), backend)
 
         return network
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from leeway.config.base import Hardware
 from leeway.decision.measures import experiments
-from leeway.decision.measures.lyapunov import reorthonormalise
+from leeway.decision.measures.lyapunov import reorthonormalise_each
 from leeway.decision.measures.readout import Chooser
 from leeway.decision.measures.trials import STRETCH, Trials
 from leeway.decision.models.network import Cells, Network
@@ -77,8 +77,7 @@ def _spectrum(trials: Trials, time: float) -> np.ndarray:
     growth = state.new_zeros(state.shape[:2], dtype=torch.float64)
     for now in trials.run(state, silence, "spectrum", stops, basis):
         state.copy_(path.clone())  # chaos would grow any difference in rounding between the copies
-        for cell, vectors in enumerate(basis):
-            basis[cell], stretches = reorthonormalise(vectors)
-            if now > turning:
-                growth[cell] += stretches
+        stretches = reorthonormalise_each(basis)
+        if now > turning:
+            growth += stretches
     return (growth / time).sort(descending=True).values.cpu().numpy()

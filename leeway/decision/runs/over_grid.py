@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ import xarray as xr
 from leeway.compute.devices import computing_on
 from leeway.compute.progress import progress
 from leeway.config.base import Hardware
-from leeway.decision.measures.trials import cell_groups
+from leeway.decision.measures.trials import cell_groups, trials_at_once
 from leeway.decision.models.network import Cells, Network
 from leeway.decision.networks.kind import Rate, Source
 from leeway.decision.settings import Grid, Task
@@ -34,23 +35,26 @@ def over_grid(
 ) -> xr.Dataset:
     shape = len(seeds), len(grid.gains), len(grid.noises)
     with computing_on(hardware) as backend, progress("simulating", math.prod(shape), "cell") as bar:
-        make = source.build(made, task.dt, backend)
+        make = lru_cache(1)(source.build(made, task.dt, backend))
+        network = make(seeds[0])
+        if network.engine == "torch":
+            backend.use_torch()
+        backend.vet(network.rehearsals(min(trials, trials_at_once(network))))
         axes = (
             torch.tensor(axis, dtype=torch.float32, device=backend.device)
             for axis in (grid.gains, grid.noises)
         )
         cells = Cells(*torch.cartesian_prod(*axes).T.contiguous())
-        fresh: tuple[int, list[Measures], str] = 0, [], ""
-        done, parts, engine = saves.restore(backend) or fresh
+        fresh: tuple[int, list[Measures]] = 0, []
+        done, parts = saves.restore(backend) or fresh
         bar.update(done * len(cells))
         for count, seed in enumerate(seeds[done:], done + 1):
             network = make(seed)
-            engine = network.engine
             for group in cell_groups(network, task, cells, trials):
                 parts.append(measure(network, group, seed))
                 bar.update(len(group))
             if saves.is_due():
-                saves.save(backend, count, (count, parts, engine))
+                saves.save(backend, count, (count, parts))
 
     variables = {}
     for name, (dims, first, long_name) in parts[0].items():
@@ -61,7 +65,7 @@ def over_grid(
         "gain": quantity("gain", grid.gains, "gain"),
         "noise": quantity("noise", grid.noises, "noise"),
     }
-    return xr.Dataset(variables, coordinates, provenance(**backend.origin() | {"engine": engine}))
+    return xr.Dataset(variables, coordinates, provenance(**backend.origin()))
 
 
 def time_unit(source: Source, task: Task) -> str:

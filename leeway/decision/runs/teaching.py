@@ -1,6 +1,7 @@
 """The job that teaches the rate network the evidence task, by backpropagation through time."""
 
 import math
+from itertools import zip_longest
 
 import torch
 import xarray as xr
@@ -10,6 +11,7 @@ from leeway.compute.devices import Backend, computing_on
 from leeway.compute.progress import progress
 from leeway.compute.streams import Stream
 from leeway.config.base import Hardware
+from leeway.decision.engines.stretch import group_rehearsals
 from leeway.decision.engines.stretch_torch import Circuit
 from leeway.decision.measures.trials import Trials
 from leeway.decision.models.network import Cells
@@ -25,18 +27,21 @@ def teach(
     *, source: Trained, task: Task, seeds: list[int], hardware: Hardware, saves: Saves
 ) -> xr.Dataset:
     with computing_on(hardware) as backend, progress("teaching", len(seeds), "seed") as bar:
+        backend.vet(group_rehearsals(source.units, source.batch_trials, task.dt, backend.device))
         # On a GPU seeds learn together, in groups whose size, and so rounding, ignores the block.
         floats = source.units * source.batch_trials * round(task.trial_time / task.dt)
         size = min(16, max(1, 2**27 // floats)) if backend.device.type == "cuda" else 1
-        groups = [[part.cpu() for part in group] for group in saves.restore(backend) or []]
-        for at in range(sum(len(group[0]) for group in groups), len(seeds), size):
-            own = seeds[at : at + size]
-            learned = _teach_group(source, task, own + own[:1] * (size - len(own)), backend)
-            groups.append([values[: len(own)].detach().cpu() for values in learned])
-            bar.update(len(own))
+        groups = _seated(seeds, size)
+        done = [[part.cpu() for part in group] for group in saves.restore(backend) or []]
+        for group in groups[len(done) :]:
+            learned = _teach_group(source, task, [seed or 0 for seed in group], backend)
+            done.append([values.detach().cpu() for values in learned])
+            bar.update(size - group.count(None))
             if saves.is_due():
-                saves.save(backend, at, groups)
-    coupling, input_weights, losses = map(torch.cat, zip(*groups, strict=True))
+                saves.save(backend, len(done), done)
+    seats = [seed for group in groups for seed in group]
+    rows = [seats.index(seed) for seed in seeds]
+    coupling, input_weights, losses = (torch.cat(parts)[rows] for parts in zip(*done, strict=True))
     return xr.Dataset(
         {
             "coupling": quantity("seed target source", coupling, "learned recurrent weights"),
@@ -44,8 +49,13 @@ def teach(
             "learning_loss": quantity("seed update", losses, "cross-entropy while learning", "nat"),
         },
         {"seed": quantity("seed", seeds, "seed")},
-        provenance(**backend.origin() | {"engine": "torch"}),
+        provenance(**backend.origin()),
     )
+
+
+def _seated(seeds: list[int], size: int) -> list[tuple[int | None, ...]]:
+    """Groups in which a seed always has the same seat, since rounding follows alignment."""
+    return list(zip_longest(*([s for s in seeds if s % size == seat] for seat in range(size))))
 
 
 @torch.enable_grad()
@@ -67,19 +77,16 @@ def _teach_group(
     adam = torch.optim.Adam(
         [{"params": [w], "lr": rate} for w, rate in zip(weights, rates, strict=True)]
     )
-    cell = Cells(coupling.new_ones(1), coupling.new_full((1,), source.learning_noise))
+    cells = Cells(
+        coupling.new_ones(len(seeds)), coupling.new_full((len(seeds),), source.learning_noise)
+    )
 
     losses = []
     for update in range(source.updates):
-        circuit = Circuit(coupling, input_weights, task.dt)
-        batches = [
-            _batch(circuit, index, source, task, cell, seed, update, backend)
-            for index, seed in enumerate(seeds)
-        ]
-        x, sides, evidence, noise = map(torch.stack, zip(*batches, strict=True))
-        for shown, draw in zip(evidence.unbind(1), noise.unbind(1), strict=True):
-            x = circuit.step(x, 1, shown, source.learning_noise * draw)
-        loss = torch.nn.functional.softplus(-sides * (x.tanh() @ readout)[..., 0]).mean(1)
+        network = RateNetwork(Circuit(coupling.detach(), input_weights.detach(), task.dt), backend)
+        trials = Trials(network, task, cells, seeds, f"lesson {update}", range(source.batch_trials))
+        x = _follow_evidence(Circuit(coupling, input_weights, task.dt), trials, source)
+        loss = torch.nn.functional.softplus(-trials.sides * (x.tanh() @ readout)[..., 0]).mean(1)
 
         adam.zero_grad()
         loss.sum().backward()
@@ -90,23 +97,16 @@ def _teach_group(
     return coupling, input_weights, torch.stack(losses, 1)
 
 
-def _batch(
-    circuit: Circuit,
-    index: int,
-    source: Trained,
-    task: Task,
-    cell: Cells,
-    seed: int,
-    update: int,
-    backend: Backend,
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """Fresh trials for one seed: settled states, sides, evidence and noise."""
-    own = Circuit(circuit.coupling[index].detach(), circuit.input_weights[index].detach(), task.dt)
-    numbers = range(source.batch_trials)
-    trials = Trials(RateNetwork(own, backend.engine), task, cell, seed, f"lesson {update}", numbers)
-    evidence = trials.evidence(trials.sides * trials.coherences, "frames")
+def _follow_evidence(circuit: Circuit, trials: Trials, source: Trained) -> Tensor:
+    """The (seed, trial, unit) states at the trials' end, with gradients back to their start."""
+    x, evidence = trials.settled, trials.evidence(trials.sides * trials.coherences, "frames")
     noise = trials.stream("noise").normal_at(range(len(evidence)), len(trials), source.units)
-    return trials.settled[0], trials.sides, evidence, noise
+    noise *= source.learning_noise
+    if x.is_cuda:  # where launching an operator takes longer than its work
+        return circuit.steps(x, evidence, noise)
+    for shown, draw in zip(evidence, noise, strict=True):
+        x = circuit.step(x, 1, shown, draw)
+    return x
 
 
 def _clip(gradients: list[Tensor]) -> None:

@@ -3,19 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import torch
 from torch import Tensor
 
-from leeway.compute.devices import Backend, Engine
-from leeway.evolution.engines import ticks_cpu, ticks_torch
+from leeway.compute.devices import Backend
+from leeway.compute.dispatch import Engine
+from leeway.evolution.engines.ticks import TICKS
 from leeway.evolution.worlds.state import ROWS, Laws, State, new_state, rows_of
 
 _LARGE = ("genome", "weights", "trace")
-_KERNELS = {"torch": ticks_torch.advance, "numba": ticks_cpu.advance}
-if torch.backends.cuda.is_built():
-    from leeway.evolution.engines import ticks_gpu
-
-    _KERNELS["triton"] = ticks_gpu.advance
 
 
 @dataclass
@@ -38,7 +33,7 @@ class Worlds:
         return len(self.state.keys) // 2
 
     def __getitem__(self, name: str) -> Tensor:
-        """A view of an array: (world, cell or slot), or (world, slot, value) if it has rows."""
+        """A view of an array: (world, square or slot), or (world, slot, value) if it has rows."""
         if ROWS.get(name, 1) > 1:
             return rows_of(self.state, name).unflatten(0, (len(self), -1))
         return getattr(self.state, name).view(len(self), -1)
@@ -48,7 +43,7 @@ class Worlds:
         return self["energy"] > 0
 
     def advance(self, ticks: int) -> None:
-        _KERNELS[self.engine](self.state, self.laws, range(self.tick, self.tick + ticks))
+        TICKS.on(self.engine)(self.state, self.laws, range(self.tick, self.tick + ticks))
         self.tick += ticks
 
     def copy(self) -> Self:

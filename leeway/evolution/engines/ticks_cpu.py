@@ -30,19 +30,25 @@ def advance(s: State, laws: Laws, ticks: range) -> None:
 
 @kernel
 def _advance(first: int, last: int, s: State, laws: Laws, start: int, stop: int) -> None:
-    cells, living = 1 << 2 * laws.bits, np.empty(laws.slots, np.int64)
+    squares, living = 1 << 2 * laws.bits, np.empty(laws.slots, np.int64)
     scratch = aligned_zeros(*SCRATCH)
     for world in range(first, last):
         for tick in range(start, stop):
-            _tick(s, laws, tick, world, cells, living, scratch)
+            _tick(s, laws, tick, world, squares, living, scratch)
 
 
 @inline
 def _tick(
-    s: State, laws: Laws, tick: int, world: int, cells: int, living: np.ndarray, scratch: np.ndarray
+    s: State,
+    laws: Laws,
+    tick: int,
+    world: int,
+    squares: int,
+    living: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
-    for cell in range(world * cells, (world + 1) * cells):
-        grow(s, laws, tick, world, cell)
+    for square in range(world * squares, (world + 1) * squares):
+        grow(s, laws, tick, world, square)
 
     base, count = world * laws.slots, 0
     for slot in range(base, base + laws.slots):

@@ -1,9 +1,16 @@
-"""A stretch of ticks in Triton: a launch for each phase, and no wait for the device."""
+"""A stretch of ticks in Triton: three launches a tick, and no wait for the device.
 
+Sensing and thinking spread over the whole GPU. The phases after them are light, so one program
+takes a world through them all, with a barrier where each ends.
+"""
+
+from functools import lru_cache
 from operator import itemgetter
 
+import torch
 import triton
 import triton.language as tl
+from torch import Tensor
 
 from leeway.compute import controller
 from leeway.compute.kernels import elementwise_gpu
@@ -16,6 +23,7 @@ _grow, _sense, _act, _settle, _inherit, _deliver, _draw = itemgetter(
 )(compile_for_triton(rules.SHARED, elementwise_gpu.FORMS))
 
 _BLOCK, _STRIDE, _QUEUE = constant(BLOCK), constant(STRIDE), constant(rules.QUEUE)
+_LAWS = constant(len(Laws._fields))
 _SENSES, _HIDDEN, _ACTIONS, _GENES, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DECAY, _BOUND = (
     constant(getattr(controller, name))
     for name in (
@@ -33,31 +41,48 @@ _SENSES, _HIDDEN, _ACTIONS, _GENES, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DECAY, _BOUN
 
 
 def advance(s: State, laws: Laws, ticks: range) -> None:
-    slots = len(s.energy)
-    empty, tile = s.keys.new_empty(slots), triton.next_power_of_2(laws.slots)
+    if not ticks:
+        return
+    table, slots, squares = law_table(laws, s.keys.device), len(s.energy), 1 << 2 * laws.bits
+    # A thread for each element of a chunk, so that none is read by one and written by another.
+    chunk = 4 * BLOCK if laws.slots % (4 * BLOCK) == squares % (4 * BLOCK) == 0 else BLOCK
+    empties = s.keys.new_empty(slots)
+    _each[(len(s.plant) // BLOCK,)](s, table, ticks.start, squares, _grow)
     for tick in ticks:
-        _each[(len(s.plant) // BLOCK,)](s, laws, tick, 1 << 2 * laws.bits, _grow)
-        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _sense)
-        think[(slots,)](s, laws, num_warps=2)
-        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _act)
-        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _settle)
-        _find_slots[(slots // laws.slots,)](s, laws, tick, empty, tile, num_warps=8)
-        _pass_on_genes[(slots,)](s, laws, tick)
-        _each[(slots // BLOCK,)](s, laws, tick, laws.slots, _deliver)
+        _each[(slots // BLOCK,)](s, table, tick, laws.slots, _sense)
+        think[(slots,)](s, table, num_warps=2)
+        _finish_tick[(slots // laws.slots,)](
+            s, table, tick, ticks.stop, empties, chunk, num_warps=chunk // 32, num_stages=1
+        )
 
 
-@triton.jit(do_not_specialize=["tick"])
-def _each(
-    s: tl.tuple, laws: tl.tuple, tick: tl.tensor, PER_WORLD: tl.constexpr, PHASE: tl.constexpr
-) -> None:
-    first = tl.program_id(0).to(tl.int64) * _BLOCK
-    PHASE(s, laws, tick.to(tl.int64), first // PER_WORLD, first + tl.arange(0, _BLOCK))
+@lru_cache(32)
+def law_table(laws: Laws, device: torch.device) -> Tensor:
+    """Kernels read the laws from memory. As arguments, each set would be compiled anew."""
+    return torch.tensor(laws, dtype=torch.int64, device=device)
 
 
 @triton.jit
-def think(s: tl.tuple, laws: tl.tuple) -> None:
+def _read_laws(table: tl.tensor) -> tl.tuple:
+    values: tl.tuple = ()
+    for at in tl.static_range(_LAWS):
+        values += (tl.load(table + at),)
+    return Laws(*values)
+
+
+@triton.jit(do_not_specialize=["tick", "per_world"])
+def _each(
+    s: tl.tuple, table: tl.tensor, tick: tl.tensor, per_world: tl.tensor, PHASE: tl.constexpr
+) -> None:
+    first = tl.program_id(0).to(tl.int64) * _BLOCK
+    PHASE(s, _read_laws(table), tick.to(tl.int64), first // per_world, first + tl.arange(0, _BLOCK))
+
+
+@triton.jit
+def think(s: tl.tuple, table: tl.tensor) -> None:
     slot = tl.program_id(0).to(tl.int64)
     if tl.load(s.energy + slot) > 0:
+        laws = _read_laws(table)
         genome, weights, trace = (
             s.genome + slot * _GENES,
             s.weights + slot * _STRIDE,
@@ -122,33 +147,77 @@ def _learn(
     )
 
 
-@triton.jit(do_not_specialize=["tick"])
-def _find_slots(
-    s: tl.tuple, laws: tl.tuple, tick: tl.tensor, empties: tl.tensor, TILE: tl.constexpr
+@triton.jit(do_not_specialize=["tick", "stop"])
+def _finish_tick(
+    s: tl.tuple,
+    table: tl.tensor,
+    tick: tl.tensor,
+    stop: tl.tensor,
+    empties: tl.tensor,
+    CHUNK: tl.constexpr,
 ) -> None:
-    """Mothers queue from a random slot onwards, and take the empty slots in order."""
-    world, place = tl.program_id(0).to(tl.int64), tl.arange(0, TILE)
-    base, real = world * laws.slots, place < laws.slots
-    empty = tl.where(tl.load(s.energy + base + place, real, 1) == 0, 1, 0)
-    tl.store(empties + base + tl.cumsum(empty, 0) - 1, base + place, empty > 0)
-    tl.store(s.mother + base + place, -1, real)
+    """All that follows thinking in one world, and then the growth that starts the next tick."""
+    laws, now, world = _read_laws(table), tick.to(tl.int64), tl.program_id(0).to(tl.int64)
+    _in_chunks(s, laws, now, world, laws.slots, _act, CHUNK)
+    _in_chunks(s, laws, now, world, laws.slots, _settle, CHUNK)
+    empties += world * laws.slots
+    births = _find_slots(s, laws, now, world, empties, CHUNK)
+    for birth in range(births):
+        child = tl.load(empties + birth)
+        for first in range(0, _GENES, 2 * CHUNK):
+            _inherit(s, laws, now, world, child, first + tl.arange(0, 2 * CHUNK))
+    if births > 0:
+        _in_chunks(s, laws, now, world, laws.slots, _deliver, CHUNK)
+    if tick + 1 < stop:
+        _in_chunks(s, laws, now + 1, world, 1 << 2 * laws.bits, _grow, CHUNK)
+
+
+@triton.jit
+def _in_chunks(
+    s: tl.tuple,
+    laws: tl.tuple,
+    tick: tl.tensor,
+    world: tl.tensor,
+    count: tl.tensor,
+    PHASE: tl.constexpr,
+    CHUNK: tl.constexpr,
+) -> None:
+    """A phase on a world's `count` slots or squares. It is over for all when this returns."""
+    for first in range(0, count, CHUNK):
+        PHASE(s, laws, tick, world, world * count + first + tl.arange(0, CHUNK))
     tl.debug_barrier()
 
-    queue = base + (place + _draw(s, tick.to(tl.int64), world, _QUEUE, 0)) % laws.slots
-    expecting = tl.where(tl.load(s.expecting + queue, real, 0) > 0, 1, 0)
-    turn = tl.cumsum(expecting, 0) - 1
-    served = (expecting > 0) & (turn < tl.sum(empty))
-    tl.store(s.mother + tl.load(empties + base + turn, served, 0), queue, served)
-    tl.atomic_add(
-        s.refused + queue, expecting.to(tl.int64), (expecting > 0) & ~served, sem="relaxed"
-    )
 
+@triton.jit
+def _find_slots(
+    s: tl.tuple,
+    laws: tl.tuple,
+    tick: tl.tensor,
+    world: tl.tensor,
+    empties: tl.tensor,
+    CHUNK: tl.constexpr,
+) -> tl.tensor:
+    """Mothers queue from a random slot onwards, and take the empty slots in order.
 
-@triton.jit(do_not_specialize=["tick"])
-def _pass_on_genes(s: tl.tuple, laws: tl.tuple, tick: tl.tensor) -> None:
-    slot = tl.program_id(0).to(tl.int64)
-    if tl.load(s.mother + slot) >= 0:
-        for first in range(0, _GENES, 512):
-            _inherit(
-                s, laws, tick.to(tl.int64), slot // laws.slots, slot, first + tl.arange(0, 512)
-            )
+    Lists those slots in `empties`, and returns how many were taken.
+    """
+    base, room = world * laws.slots, tl.zeros((), tl.int32)
+    for first in range(0, laws.slots, CHUNK):
+        slot = base + first + tl.arange(0, CHUNK)
+        empty = tl.where(tl.load(s.energy + slot) == 0, 1, 0)
+        tl.store(empties + room + tl.cumsum(empty, 0) - 1, slot, empty > 0)
+        tl.store(s.mother + slot, -1)
+        room += tl.sum(empty)
+    tl.debug_barrier()
+
+    head, queued = _draw(s, tick, world, _QUEUE, 0), tl.zeros((), tl.int32)
+    for first in range(0, laws.slots, CHUNK):
+        mother = base + (head + first + tl.arange(0, CHUNK)) % laws.slots
+        expecting = tl.where(tl.load(s.expecting + mother) > 0, 1, 0)
+        turn = queued + tl.cumsum(expecting, 0) - 1
+        served, refused = (expecting > 0) & (turn < room), (expecting > 0) & (turn >= room)
+        tl.store(s.mother + tl.load(empties + turn, served, 0), mother, served)
+        tl.atomic_add(s.refused + mother, expecting.to(tl.int64), refused, sem="relaxed")
+        queued += tl.sum(expecting)
+    tl.debug_barrier()
+    return tl.minimum(queued, room)

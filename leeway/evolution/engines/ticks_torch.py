@@ -11,16 +11,15 @@ from leeway.evolution.worlds.state import ROWS, Laws, State, rows_of
 
 def advance(s: State, laws: Laws, ticks: range) -> None:
     device = s.keys.device
-    cells, slots, genes = (
+    squares, slots, genes = (
         torch.arange(n, device=device) for n in (len(s.plant), len(s.energy), GENES)
     )
     worlds = slots // laws.slots
     for tick in torch.arange(ticks.start, ticks.stop, device=device):
-        rules.grow(s, laws, tick, cells >> 2 * laws.bits, cells)
+        rules.grow(s, laws, tick, squares >> 2 * laws.bits, squares)
         rules.sense(s, laws, tick, worlds, slots)
-        for own in slots.view(
-            -1, laws.slots
-        ):  # a world at a time, so that rounding ignores the batch
+        # A world at a time, so that rounding ignores the batch.
+        for own in slots.view(-1, laws.slots):
             _think(s, laws, own[s.energy[own] > 0])
         rules.act(s, laws, tick, worlds, slots)
         rules.settle(s, laws, tick, worlds, slots)

@@ -14,6 +14,7 @@ from leeway.compute.devices import Backend, computing_on
 from leeway.compute.streams import Stream
 from leeway.config.base import Hardware
 from leeway.evolution.engines.batch import Worlds
+from leeway.evolution.engines.ticks import rehearsals
 from leeway.evolution.measures.drift import drifted, drifting_leak
 from leeway.evolution.settings import Habitat, Tests
 from leeway.evolution.worlds.genomes import founder_genomes
@@ -48,12 +49,8 @@ def run_tests(
             block["sample_generation"].fillna(0).values, device=backend.device
         )
         lab = _Laboratory(habitat, tests, seeds, backend)
-        drift = torch.stack(
-            [
-                drifted(f, g, lab.laws, seed)
-                for f, g, seed in zip(founders, generations, seeds, strict=True)
-            ]
-        )
+        backend.vet(rehearsals(lab.sorts_of_laws(founders.shape[1]), backend.device))
+        drift = drifted(founders, generations, lab.laws, seeds)
         groups = {"founders": founders, "descendants": descendants, "drift": drift}
 
         intake = np.stack([lab.meals(genomes)[0] for genomes in groups.values()], 1)
@@ -126,6 +123,18 @@ class _Laboratory:
     def laws(self) -> Laws:
         return Laws.of(self.habitat)
 
+    def sorts_of_laws(self, count: int) -> list[Laws]:
+        """Between them, every size of world and every change of law in the tests of a sample."""
+        own = self.laws
+        sorts = [
+            own,
+            own._replace(slots=whole_blocks(count), breeds=0, learns=1, yoked=1, remembers=0),
+            own._replace(slots=whole_blocks(2 * count), breeds=2, learns=0),
+        ]
+        if all(laws.slots != whole_blocks(_PROBE_ORGANISMS) for laws in sorts):
+            sorts.append(own._replace(slots=whole_blocks(_PROBE_ORGANISMS)))
+        return sorts
+
     def meals(self, genomes: Tensor, **changes: int) -> tuple[np.ndarray, np.ndarray]:
         """Energy eaten and energy lost to poison, an organism and a tick. The dead eat nothing."""
         count = genomes.shape[1]
@@ -159,7 +168,7 @@ class _Laboratory:
         return learned, inherited
 
     def replay(self, genomes: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        """Ticks, and the share of cells whose plant or crowd differs from the nudged twin's."""
+        """Ticks, and the share of squares whose plant or crowd differs from the nudged twin's."""
         worlds = self._fresh(
             genomes[:, np.arange(founder_count(self.habitat)) % genomes.shape[1]], "replay"
         )

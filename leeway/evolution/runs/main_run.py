@@ -10,6 +10,7 @@ from leeway.compute.progress import progress
 from leeway.compute.streams import Stream
 from leeway.config.base import Hardware
 from leeway.evolution.engines.batch import Worlds
+from leeway.evolution.engines.ticks import rehearsals
 from leeway.evolution.measures.census import COUNTS, census
 from leeway.evolution.settings import Habitat, Records
 from leeway.evolution.worlds.genomes import founder_genomes
@@ -33,7 +34,9 @@ def evolve_block(
     founders = torch.stack([founder_genomes(seed, founder_count(habitat)) for seed in seeds])
     every = records.record_ticks
     with computing_on(hardware) as backend:
-        worlds = Worlds.stocked(founders, Laws.of(habitat), seeds, "main", backend)
+        laws = Laws.of(habitat)
+        backend.vet(rehearsals([laws], backend.device))
+        worlds = Worlds.stocked(founders, laws, seeds, "main", backend)
         censuses = [census(worlds)]
         if saved := saves.restore(backend, up_to=ticks):
             worlds.load(saved[0])
@@ -50,7 +53,9 @@ def evolve_block(
                         backend, worlds.tick, (worlds.dump(), censuses), worlds.tick == ticks
                     )
 
-    counts = np.stack(censuses + [census(worlds)] * (ticks % every > 0)).T
+    if ticks % every:
+        censuses.append(census(worlds))
+    counts = np.stack(censuses).T
     genomes, generations = _sample(worlds, seeds, records.sample)
     first = founders[:, np.arange(records.sample) % founders.shape[1]]
     return xr.Dataset(

@@ -92,7 +92,8 @@ def _frame(worlds: Worlds, genomes: dict[int, np.ndarray]) -> dict[str, np.ndarr
         "warmth": (rules.warmth(laws, tick)[None] / FULL).numpy(),
         "better": rules.better_plant(laws, tick)[None].numpy(),
     }
-    before = {name: worlds[name][0].clone() for name in _BODY}
+    # The dataset's name for a square is "cell".
+    before = {name: worlds["square" if name == "cell" else name][0].clone() for name in _BODY}
     worlds.advance(1)
     lived = (before["energy"] > 0) & worlds.alive[0] & (worlds["name"][0] == before["name"])
     for slot in lived.nonzero()[:, 0].tolist():

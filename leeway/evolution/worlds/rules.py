@@ -1,6 +1,6 @@
 """What happens in a tick, written once for all three engines (see `kernels.elementwise`).
 
-Each phase speaks of one cell or slot, and is over for all of them before the next begins: grow,
+Each phase speaks of one square or slot, and is over for all of them before the next begins: grow,
 sense, think, act, settle, find slots for children, inherit, deliver. The world's own arithmetic is
 in whole numbers, which are never negative where they are divided.
 """
@@ -13,6 +13,7 @@ from leeway.compute.controller import (
     GENES,
     HIDDEN,
     REINFORCEMENT,
+    SENSE_NAMES,
     SENSES,
     WEIGHTS,
 )
@@ -25,63 +26,76 @@ WALK, SPRINT, TURN_LEFT, TURN_RIGHT, EAT, BREED, SHELTER, MARK = range(ACTIONS)
 GROWTH, BIDS, MUTATIONS, QUEUE, PURPOSES = range(5)
 SCENT_TICKS = 32
 
+# Where the senses lie. Plants take 3 rows of 5 squares, and neighbours 4 directions.
+GREEN, PURPLE = SENSE_NAMES.index("green 2 left"), SENSE_NAMES.index("purple 2 left")
+OTHERS_AROUND, OTHERS_HERE = SENSE_NAMES.index("others ahead"), SENSE_NAMES.index("others here")
+SCENT_AROUND, SCENT_HERE = SENSE_NAMES.index("scent ahead"), SENSE_NAMES.index("scent here")
+STORM_HERE, STORM_AHEAD = SENSE_NAMES.index("storm here"), SENSE_NAMES.index("storm 4 ahead")
+SOIL_HERE, SOIL_AHEAD = SENSE_NAMES.index("soil here"), SENSE_NAMES.index("soil 4 ahead")
+WARMTH, DAYLIGHT, OUTBID = map(SENSE_NAMES.index, ("warmth", "daylight", "outbid"))
+ENERGY, AGE, NOURISHED, POISONED, EXPOSURE, EFFORT = range(FEELINGS)  # the last of the senses
 
-def grow(s: State, laws: Laws, tick: Each, world: Each, cell: Each) -> None:
-    word = draw(s, tick, world, GROWTH, cell & ((1 << 2 * laws.bits) - 1))
+
+def grow(s: State, laws: Laws, tick: Each, world: Each, square: Each) -> None:
+    word = draw(s, tick, world, GROWTH, square & ((1 << 2 * laws.bits) - 1))
     season = FULL - laws.seasonality + 2 * laws.seasonality * warmth(laws, tick) // FULL
-    vigour = get(s.soil, cell) * season * (FULL + storm(s, laws, tick, cell))
-    bare = get(s.plant, cell) == 0
+    vigour = get(s.soil, square) * season * (FULL + storm(s, laws, tick, square))
+    bare = get(s.plant, square) == 0
     chance = where(bare, laws.growth * vigour // (FULL * FULL * FULL), laws.withering)
-    put(s.plant, cell, where(bare, 1 + (word & 1), 0), word >> 8 < chance)
+    put(s.plant, square, where(bare, 1 + (word & 1), 0), word >> 8 < chance)
 
 
 def sense(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
     """Fill in the senses, in the order of their names, and the reinforcement."""
-    energy, cell, heading = get(s.energy, slot), get(s.cell, slot), get(s.heading, slot)
+    energy, square, heading = get(s.energy, slot), get(s.square, slot), get(s.heading, slot)
     alive, at = energy > 0, slot * SENSES
     daylight = where(tick % laws.sight_ticks == 0, 1, 0)
     for place in range(15):
-        plant = daylight * get(s.plant, beside(laws, cell, heading, place // 5, place % 5 - 2))
-        put(s.senses, at + place, plant & 1, alive)
-        put(s.senses, at + 15 + place, plant >> 1, alive)
+        plant = daylight * get(s.plant, beside(laws, square, heading, place // 5, place % 5 - 2))
+        put(s.senses, at + GREEN + place, plant & 1, alive)
+        put(s.senses, at + PURPLE + place, plant >> 1, alive)
     for turns in range(4):
-        near = beside(laws, cell, (heading + turns) & 3, 1, 0)
-        put(s.senses, at + 30 + turns, share(get(s.crowd, near), 2), alive)
-        put(s.senses, at + 34 + turns, share(get(s.scent, near) - tick, SCENT_TICKS), alive)
-    far, meal = beside(laws, cell, heading, 4, 0), get(s.meal, slot)
-    put(s.senses, at + 38, share(get(s.crowd, cell) - 1, 2), alive)
-    put(s.senses, at + 39, share(get(s.scent, cell) - tick, SCENT_TICKS), alive)
-    put(s.senses, at + 40, share(storm(s, laws, tick, cell), FULL), alive)
-    put(s.senses, at + 41, share(storm(s, laws, tick, far), FULL), alive)
-    put(s.senses, at + 42, share(get(s.soil, cell), 2 * FULL), alive)
-    put(s.senses, at + 43, share(get(s.soil, far), 2 * FULL), alive)
-    put(s.senses, at + 44, share(warmth(laws, tick), FULL), alive)
-    put(s.senses, at + 45, daylight, alive)
-    put(s.senses, at + 46, get(s.outbid, slot), alive)
+        near = beside(laws, square, (heading + turns) & 3, 1, 0)
+        put(s.senses, at + OTHERS_AROUND + turns, share(get(s.crowd, near), 2), alive)
+        put(
+            s.senses,
+            at + SCENT_AROUND + turns,
+            share(get(s.scent, near) - tick, SCENT_TICKS),
+            alive,
+        )
+    far, meal = beside(laws, square, heading, 4, 0), get(s.meal, slot)
+    put(s.senses, at + OTHERS_HERE, share(get(s.crowd, square) - 1, 2), alive)
+    put(s.senses, at + SCENT_HERE, share(get(s.scent, square) - tick, SCENT_TICKS), alive)
+    put(s.senses, at + STORM_HERE, share(storm(s, laws, tick, square), FULL), alive)
+    put(s.senses, at + STORM_AHEAD, share(storm(s, laws, tick, far), FULL), alive)
+    put(s.senses, at + SOIL_HERE, share(get(s.soil, square), 2 * FULL), alive)
+    put(s.senses, at + SOIL_AHEAD, share(get(s.soil, far), 2 * FULL), alive)
+    put(s.senses, at + WARMTH, share(warmth(laws, tick), FULL), alive)
+    put(s.senses, at + DAYLIGHT, daylight, alive)
+    put(s.senses, at + OUTBID, get(s.outbid, slot), alive)
 
-    total = feel(s, slot, 0, share(energy, 3 * laws.birth_energy), alive)
-    total += feel(s, slot, 1, share(get(s.age, slot), laws.lifespan), alive)
-    total += feel(s, slot, 2, share(meal, laws.plant_energy), alive)
-    total += feel(s, slot, 3, share(-meal, laws.plant_energy), alive)
-    total += feel(
-        s, slot, 4, share(get(s.exposure, slot), laws.winter_cost + laws.storm_cost + 1), alive
-    )
-    total += feel(s, slot, 5, share(get(s.effort, slot), 3 * laws.walk_cost + 2), alive)
+    total = feel(s, slot, ENERGY, share(energy, 3 * laws.birth_energy), alive)
+    total += feel(s, slot, AGE, share(get(s.age, slot), laws.lifespan), alive)
+    total += feel(s, slot, NOURISHED, share(meal, laws.plant_energy), alive)
+    total += feel(s, slot, POISONED, share(-meal, laws.plant_energy), alive)
+    harshest = laws.winter_cost + laws.storm_cost + 1
+    total += feel(s, slot, EXPOSURE, share(get(s.exposure, slot), harshest), alive)
+    total += feel(s, slot, EFFORT, share(get(s.effort, slot), 3 * laws.walk_cost + 2), alive)
     put(s.reinforcement, slot, within(total, float32(-1), float32(1)), alive)
 
 
 def act(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
     """Turn, move, mark, and bid for the plant underfoot."""
-    alive, cell = get(s.energy, slot) > 0, get(s.cell, slot)
+    alive, square = get(s.energy, slot) > 0, get(s.square, slot)
     exposed = 1 - does(s, slot, SHELTER)
     heading = (get(s.heading, slot) + does(s, slot, TURN_RIGHT) - does(s, slot, TURN_LEFT)) & 3
     steps = exposed * does(s, slot, WALK) * (1 + does(s, slot, SPRINT))
-    there = beside(laws, cell, heading, steps, 0)
-    add(s.crowd, cell, -1, alive)
+    there = beside(laws, square, heading, steps, 0)
+    add(s.crowd, square, -1, alive)
     add(s.crowd, there, 1, alive)
-    put(s.cell, slot, there, alive)
+    put(s.square, slot, there, alive)
     put(s.heading, slot, heading, alive)
-    raise_to(s.scent, cell, tick + 1 + SCENT_TICKS, alive & (does(s, slot, MARK) > 0))
+    raise_to(s.scent, square, tick + 1 + SCENT_TICKS, alive & (does(s, slot, MARK) > 0))
 
     # Random words never repeat within a draw, so there are no ties and no slot has an edge.
     dish = does(s, slot, EAT) * get(s.plant, there)
@@ -99,10 +113,10 @@ def act(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
 
 def settle(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
     """Eat, pay, age, and die or ask for a child. Every change of energy goes in a running total."""
-    energy, cell, dish = get(s.energy, slot), get(s.cell, slot), get(s.dish, slot)
+    energy, square, dish = get(s.energy, slot), get(s.square, slot), get(s.dish, slot)
     alive, age = energy > 0, get(s.age, slot) + 1
-    won = alive & (dish > 0) & (get(s.best_bid, cell) == get(s.bid, slot))
-    put(s.plant, cell, 0, won)
+    won = alive & (dish > 0) & (get(s.best_bid, square) == get(s.bid, slot))
+    put(s.plant, square, 0, won)
     worth = where(dish == better_plant(laws, tick), laws.plant_energy, laws.worse_energy)
     meal = where(won, where(worth < -energy, -energy, worth), 0)
     put(s.meal, slot, meal, alive)
@@ -117,7 +131,7 @@ def settle(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
     put(s.spent, slot, get(s.spent, slot) + cost, alive)
     put(s.energy, slot, energy - cost, alive)
     put(s.age, slot, age, alive)
-    add(s.crowd, cell, -1, alive & dies)
+    add(s.crowd, square, -1, alive & dies)
     willing = laws.breeds + does(s, slot, BREED) >= 2
     put(s.expecting, slot, where(willing & (energy - cost >= 2 * laws.birth_energy), 1, 0), alive)
 
@@ -136,13 +150,13 @@ def inherit(s: State, laws: Laws, tick: Each, world: Each, slot: Each, gene: Eac
 
 
 def deliver(s: State, laws: Laws, tick: Each, world: Each, slot: Each) -> None:
-    """A child starts in its mother's cell, facing away from her, with energy that she pays."""
+    """A child starts in its mother's square, facing away from her, with energy that she pays."""
     born = get(s.mother, slot) >= 0
     mother = where(born, get(s.mother, slot), slot)
     add(s.energy, mother, -laws.birth_energy, born)
     put(s.energy, slot, laws.birth_energy, born)
-    add(s.crowd, get(s.cell, mother), 1, born)
-    put(s.cell, slot, get(s.cell, mother), born)
+    add(s.crowd, get(s.square, mother), 1, born)
+    put(s.square, slot, get(s.square, mother), born)
     put(s.heading, slot, (get(s.heading, mother) + 2) & 3, born)
     put(s.generation, slot, get(s.generation, mother) + 1, born)
     put(s.parent, slot, get(s.name, mother), born)
@@ -175,22 +189,22 @@ def warmth(laws: Laws, tick: Each) -> Each:
     return where(phase < FULL, phase, 2 * FULL - phase)
 
 
-def storm(s: State, laws: Laws, tick: Each, cell: Each) -> Each:
-    """Storms drift east by a cell in 8 ticks, and south by one in 21."""
-    return get(s.sky, beside(laws, cell, 0, tick // 21, -(tick // 8)))
+def storm(s: State, laws: Laws, tick: Each, square: Each) -> Each:
+    """Storms drift east by a square in 8 ticks, and south by one in 21."""
+    return get(s.sky, beside(laws, square, 0, tick // 21, -(tick // 8)))
 
 
 def better_plant(laws: Laws, tick: Each) -> Each:
     return 1 + (tick // laws.switch_ticks & 1)
 
 
-def beside(laws: Laws, cell: Each, heading: Each, ahead: Each, right: Each) -> Each:
-    """A cell as seen from another. Headings 0 to 3 are north, east, south and west."""
+def beside(laws: Laws, square: Each, heading: Each, ahead: Each, right: Each) -> Each:
+    """A square as seen from another. Headings 0 to 3 are north, east, south and west."""
     east, south = (heading & 1) * (2 - heading), (1 - (heading & 1)) * (heading - 1)
     last = (1 << laws.bits) - 1
-    x = (cell + ahead * east - right * south) & last
-    y = ((cell >> laws.bits) + ahead * south + right * east) & last
-    return (((cell >> 2 * laws.bits) << laws.bits | y) << laws.bits) | x
+    x = (square + ahead * east - right * south) & last
+    y = ((square >> laws.bits) + ahead * south + right * east) & last
+    return (((square >> 2 * laws.bits) << laws.bits | y) << laws.bits) | x
 
 
 def does(s: State, slot: Each, action: Each) -> Each:

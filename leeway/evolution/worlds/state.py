@@ -13,7 +13,7 @@ from leeway.evolution.worlds.genomes import gene_bounds
 FULL = 256  # soil, storms and warmth are whole numbers, on a scale where this is 1
 CERTAIN = 2**24  # and chances on this one
 NEVER = 2**40
-BLOCK = 128  # slots and cells come in multiples of this, so that a GPU's blocks are whole
+BLOCK = 128  # slots and squares come in multiples of this, so that a GPU's blocks are whole
 STRIDE = -(-WEIGHTS // 32) * 32  # a slot's weights are padded, to start on a cache line
 _FIRST_COVER = 0.3
 
@@ -66,7 +66,7 @@ class State(NamedTuple):
     keys: Any  # two words a world
     gene_low: Any
     gene_high: Any
-    # One for each cell.
+    # One for each square.
     soil: Any
     sky: Any  # the storms at tick 0; they drift
     plant: Any  # 0 none, 1 green, 2 purple
@@ -76,7 +76,7 @@ class State(NamedTuple):
     # One for each slot.
     energy: Any  # 0 where the slot is empty
     age: Any
-    cell: Any
+    square: Any
     heading: Any
     generation: Any
     name: Any
@@ -114,7 +114,7 @@ ROWS = {
     "weights": STRIDE,
     "trace": STRIDE,
 }
-_PER_CELL = State._fields[State._fields.index("soil") : State._fields.index("energy")]
+_PER_SQUARE = State._fields[State._fields.index("soil") : State._fields.index("energy")]
 
 
 def rows_of(s: State, name: str) -> Tensor:
@@ -136,7 +136,7 @@ def new_state(laws: Laws, seeds: list[int], purpose: str, genomes: Tensor) -> St
     side, (worlds, count, _), device = 2**laws.bits, genomes.shape, genomes.device
     arrays = {}
     for name in State._fields[3:]:
-        size = side**2 if name in _PER_CELL else laws.slots * ROWS.get(name, 1)
+        size = side**2 if name in _PER_SQUARE else laws.slots * ROWS.get(name, 1)
         kind = torch.float32 if name in ROWS else torch.int64
         arrays[name] = torch.zeros(worlds, size, dtype=kind, device=device)
 
@@ -148,10 +148,10 @@ def new_state(laws: Laws, seeds: list[int], purpose: str, genomes: Tensor) -> St
             (cover < _FIRST_COVER).long() + (cover < _FIRST_COVER / 2)
         ).flatten()
         place, heading, age = Stream(seed, f"{purpose} places").uniform(count, 3).double().T
-        cells = (place * side**2).long()
-        arrays["crowd"][world] = cells.bincount(minlength=side**2)
-        arrays["cell"][world] = world * side**2
-        arrays["cell"][world, :count] += cells.to(device)
+        squares = (place * side**2).long()
+        arrays["crowd"][world] = squares.bincount(minlength=side**2)
+        arrays["square"][world] = world * side**2
+        arrays["square"][world, :count] += squares.to(device)
         arrays["heading"][world, :count] = (4 * heading).long()
         # Ages differ a little, or all who survive would die on the same tick.
         arrays["age"][world, :count] = (age * (laws.lifespan // 4)).long()
@@ -169,7 +169,7 @@ def new_state(laws: Laws, seeds: list[int], purpose: str, genomes: Tensor) -> St
 
 
 def _ranked_hills(draws: Tensor) -> Tensor:
-    """Smooth wrapped hills, some ten cells across, as ranks from 0 up to FULL."""
+    """Smooth wrapped hills, some ten squares across, as ranks from 0 up to FULL."""
     hills = (draws * 2**16).long()
     for axis in 3 * (0, 1):
         hills = torch.stack([hills.roll(shift, axis) for shift in range(-3, 4)]).sum(0)

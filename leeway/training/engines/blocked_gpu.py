@@ -19,7 +19,7 @@ from leeway.training.engines.step_gpu import (
 )
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["row_count", "steps"])
 def train_blocked(
     losses: tl.tensor,
     state: tl.tensor,
@@ -32,6 +32,8 @@ def train_blocked(
     wiring: tl.tensor,
     schedule: tl.tensor,
     scratch: tl.tensor,
+    row_count: tl.tensor,
+    steps: tl.tensor,
     SETTLED: tl.constexpr,
     WIDTHS: tl.constexpr,
     SIZE: tl.constexpr,
@@ -39,8 +41,6 @@ def train_blocked(
     MESH: tl.constexpr,
     CLASSIFIES: tl.constexpr,
     LEARNS: tl.constexpr,
-    ROWS: tl.constexpr,
-    STEPS: tl.constexpr,
     BATCH: tl.constexpr,
     BETAS: tl.constexpr,
 ) -> None:
@@ -48,20 +48,23 @@ def train_blocked(
     run = tl.program_id(0).to(tl.int64)
     state += run * 3 * SIZE
     values, errors, starts = _layout(scratch, run, WIDTHS, BATCH)
-    dropout, first_step = tl.load(dropouts + run), tl.load(rounds + run) * STEPS
+    dropout, first_step = tl.load(dropouts + run), tl.load(rounds + run) * steps
     key0, key1 = load_key(mask_keys, run)
 
     total = 0.0
-    for batch in range(STEPS):
-        step, count = first_step + batch, tl.minimum(BATCH, ROWS - batch * BATCH)
-        rows, key = order + run * ROWS + batch * BATCH, draw_key(key0, key1, step.to(tl.uint32))
+    for batch in range(steps):
+        step, count = first_step + batch, tl.minimum(BATCH, row_count - batch * BATCH)
+        rows, key = (
+            order + run * row_count + batch * BATCH,
+            draw_key(key0, key1, step.to(tl.uint32)),
+        )
         _gather(values[0], inputs, rows, count, WIDTHS[0], BATCH)
         for layer in tl.static_range(DEPTH):
             _forward(values, state + starts[layer], dropout, key, layer, WIDTHS, RELU, BATCH)
         loss = _judge(
             errors[DEPTH], values[DEPTH], targets, rows, count, WIDTHS[DEPTH], BATCH, CLASSIFIES
         )
-        total += loss * (1.0 / count if LEARNS else STEPS / ROWS)
+        total += loss * (1.0 / count if LEARNS else steps / row_count)
         if LEARNS:
             factors = adam_factors(schedule, step, SETTLED)
             for layer in tl.static_range(DEPTH - 1, -1, -1):
@@ -82,7 +85,7 @@ def train_blocked(
                     BETAS,
                 )
             tl.debug_barrier()
-    tl.store(losses + run, total / STEPS)
+    tl.store(losses + run, total / steps)
 
 
 @triton.jit

@@ -51,6 +51,11 @@ class Problem:
         x, y = tensor_of(data["inputs"], device), tensor_of(data["outputs"], device)
         return cls(network, regimen, x, y, architecture.initial_weights == "he")
 
+    def measuring(self, inputs: Tensor, targets: Tensor) -> Self:
+        """Only the loss, on other rows but in the batches of training, which the kernel fits."""
+        regimen = self.regimen.model_copy(update={"batch_size": self.batch_size})
+        return replace(self, regimen=regimen, inputs=inputs, targets=targets, learns=False)
+
     def first_runs(self, seeds: list[int], redrawn: str | None = None) -> "Runs":
         """Every seed at every dropout. A twin has its `init`, `order` or `masks` redrawn."""
         rates = self.regimen.dropout

@@ -19,7 +19,7 @@ from leeway.training.engines.step_gpu import (
 )
 
 
-@triton.jit
+@triton.jit(do_not_specialize=["row_count", "steps"])
 def train_resident(
     losses: tl.tensor,
     state: tl.tensor,
@@ -31,6 +31,8 @@ def train_resident(
     targets: tl.tensor,
     wiring: tl.tensor,
     schedule: tl.tensor,
+    row_count: tl.tensor,
+    steps: tl.tensor,
     SETTLED: tl.constexpr,
     WIDTHS: tl.constexpr,
     TILES: tl.constexpr,
@@ -39,8 +41,6 @@ def train_resident(
     MESH: tl.constexpr,
     CLASSIFIES: tl.constexpr,
     LEARNS: tl.constexpr,
-    ROWS: tl.constexpr,
-    STEPS: tl.constexpr,
     BATCH: tl.constexpr,
     BATCH_TILE: tl.constexpr,
     BETAS: tl.constexpr,
@@ -51,14 +51,14 @@ def train_resident(
     places = _places(WIDTHS, TILES)
     weights = _load(state, places)
     means, squares = _load(state + SIZE, places), _load(state + 2 * SIZE, places)
-    dropout, first_step = tl.load(dropouts + run), tl.load(rounds + run) * STEPS
+    dropout, first_step = tl.load(dropouts + run), tl.load(rounds + run) * steps
     key0, key1 = load_key(mask_keys, run)
 
     lane = tl.arange(0, BATCH_TILE)[:, None]
     total = tl.zeros((BATCH_TILE, TILES[DEPTH]), tl.float32)
-    for batch in range(STEPS):
-        step, count = first_step + batch, tl.minimum(BATCH, ROWS - batch * BATCH)
-        rows = tl.load(order + run * ROWS + batch * BATCH + lane, lane < count, 0)
+    for batch in range(steps):
+        step, count = first_step + batch, tl.minimum(BATCH, row_count - batch * BATCH)
+        rows = tl.load(order + run * row_count + batch * BATCH + lane, lane < count, 0)
         x = _gather(inputs, rows, WIDTHS[0], TILES[0])
         key = draw_key(key0, key1, step.to(tl.uint32))
         values, output = _forward(weights, x, dropout, key, WIDTHS, RELU, BATCH)
@@ -66,7 +66,7 @@ def train_resident(
         y = _gather(targets, rows, WIDTHS[DEPTH], TILES[DEPTH])
         loss, error = loss_and_error(output, y, WIDTHS[DEPTH], CLASSIFIES)
         share = 1.0 / count
-        total += tl.where(lane < count, (share if LEARNS else STEPS / ROWS) * loss, 0.0)
+        total += tl.where(lane < count, (share if LEARNS else steps / row_count) * loss, 0.0)
         if LEARNS:
             error = tl.where(lane < count, share * error, 0.0)
             gradients = _backward(weights, values, error, dropout, key, WIDTHS, RELU, BATCH)
@@ -79,7 +79,7 @@ def train_resident(
         _store(state, places, weights)
         _store(state + SIZE, places, means)
         _store(state + 2 * SIZE, places, squares)
-    tl.store(losses + run, tl.sum(total) / STEPS)
+    tl.store(losses + run, tl.sum(total) / steps)
 
 
 @triton.jit

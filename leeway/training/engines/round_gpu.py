@@ -11,21 +11,16 @@ from leeway.training.engines import blocked_gpu, resident_gpu
 from leeway.training.engines.problem import Problem, Runs
 
 
-def fits(problem: Problem) -> bool:
-    """Beyond these sizes a run needs more than the one multiprocessor that a program has."""
-    network, rows = problem.network, problem.batch_size
-    products, values = rows * network.size, rows * sum(network.widths)
-    return products <= 2**25 and values <= 2**18 and network.widths[-1] <= 4096
-
-
 def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
     losses, network = torch.empty_like(runs.dropout), problem.network
     arrays = (
         *(losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order),
         *(problem.inputs, problem.targets, problem.wiring, problem.schedule),
     )
+    # Held-out rows may be fewer than a batch. They take the variant that was rehearsed even so.
+    batch = problem.batch_size if problem.learns else problem.regimen.batch_size
     tiles = [triton.next_power_of_2(width) for width in network.widths]
-    batch_tile = triton.next_power_of_2(problem.batch_size)
+    batch_tile = triton.next_power_of_2(batch)
     settings = {
         "SETTLED": len(problem.schedule) - 1,
         "WIDTHS": tuple(map(constant, network.widths)),
@@ -34,9 +29,9 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         "MESH": network.mesh,
         "CLASSIFIES": network.classifies,
         "LEARNS": problem.learns,
-        "ROWS": len(problem.inputs),
-        "STEPS": problem.steps,
-        "BATCH": problem.batch_size,
+        "row_count": len(problem.inputs),
+        "steps": problem.steps,
+        "BATCH": batch,
         "BETAS": tuple(map(constant, problem.regimen.betas)),
         "num_stages": 1,  # a step reads what the last one wrote, so nothing may be read ahead
     }
@@ -50,6 +45,6 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
             num_warps=1,
         )
     else:
-        scratch = losses.new_empty(len(runs), 2, problem.batch_size * sum(network.widths))
+        scratch = losses.new_empty(len(runs), 2, batch * sum(network.widths))
         blocked_gpu.train_blocked[(len(runs),)](*arrays, scratch, **settings, num_warps=4)
     return losses

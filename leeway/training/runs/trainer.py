@@ -6,20 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leeway.compute.devices import Backend, Engine
+from leeway.compute.devices import Backend
+from leeway.compute.dispatch import Engine
 from leeway.compute.progress import progress
 from leeway.compute.streams import shuffles
 from leeway.store.saves import Saves
-from leeway.training.engines import round_cpu, round_torch
 from leeway.training.engines.problem import Problem, Runs
+from leeway.training.engines.round import ROUND, fits_triton, rehearsals
 from leeway.training.runs.history import History
 from leeway.training.runs.stopping import StoppingRule
-
-_KERNELS = {"torch": round_torch.train_round, "numba": round_cpu.train_round}
-if torch.backends.cuda.is_built():
-    from leeway.training.engines import round_gpu
-
-    _KERNELS["triton"] = round_gpu.train_round
 
 
 @dataclass(frozen=True)
@@ -28,8 +23,9 @@ class Trainer:
     backend: Backend
 
     def __post_init__(self) -> None:
-        if self.backend.engine == "triton" and not round_gpu.fits(self.problem):
-            self.backend.engine = "torch"
+        if self.backend.engine == "triton" and not fits_triton(self.problem):
+            self.backend.use_torch()
+        self.backend.vet(rehearsals(self.problem))
 
     @property
     def engine(self) -> Engine:
@@ -92,9 +88,7 @@ class Trainer:
 
     def losses(self, weights: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
         """The loss of each of (member, weight) networks on these rows, with dropout off."""
-        # The batches of training, which the kernel is known to fit.
-        regimen = self.problem.regimen.model_copy(update={"batch_size": self.problem.batch_size})
-        problem = Problem(self.problem.network, regimen, inputs, targets, learns=False)
+        problem = self.problem.measuring(inputs, targets)
         order = torch.arange(len(inputs), dtype=torch.int32, device=inputs.device)
         parts = weights.split(max(16, 2**24 // max(len(order), weights.shape[-1])))
         losses = [self._round(problem, Runs.of(part), order.repeat(len(part), 1)) for part in parts]
@@ -108,4 +102,4 @@ class Trainer:
         return losses
 
     def _round(self, problem: Problem, runs: Runs, order: Tensor) -> Tensor:
-        return _KERNELS[self.engine](problem, runs, order)
+        return ROUND.on(self.engine)(problem, runs, order)

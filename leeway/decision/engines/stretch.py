@@ -1,0 +1,93 @@
+"""The kernels for a stretch of a network's steps, and their rehearsals."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from leeway.compute.controller import GENES, HIDDEN, LEAK
+from leeway.compute.dispatch import Form, Kernel
+from leeway.compute.rehearsal import Rehearsal, Results
+from leeway.compute.streams import Stream
+from leeway.decision.engines import evolved_torch, stretch_cpu, stretch_torch
+from leeway.decision.engines.stretch_torch import Circuit
+from leeway.decision.models.network import Cells
+
+_STEPS = 3
+_TOLERANCE = 1e-5
+
+
+def _triton_rate() -> Form:
+    from leeway.decision.engines.stretch_gpu import advance
+
+    return advance
+
+
+def _triton_evolved() -> Form:
+    from leeway.decision.engines.evolved_gpu import advance
+
+    return advance
+
+
+RATE = Kernel("rate networks", stretch_torch.advance, stretch_cpu.advance, _triton_rate)
+EVOLVED = Kernel("evolved networks", evolved_torch.advance, None, _triton_evolved)
+
+
+def rate_rehearsals(
+    units: int, trials: int, dt: float, device: torch.device
+) -> Iterator[Rehearsal]:
+    circuit = _circuit((), units, dt, device)
+    for variant, tangent in ("no tangent", False), ("with a tangent", True):
+        perform = partial(_perform, circuit, (trials, units), (), tangent, device)
+        yield Rehearsal(RATE, f"{units} units, {variant}", perform, _tolerance(units))
+
+
+def group_rehearsals(
+    units: int, trials: int, dt: float, device: torch.device
+) -> Iterator[Rehearsal]:
+    """With a circuit and noise for each cell, as when seeds are taught together."""
+    circuit = _circuit((2,), units, dt, device)
+    perform = partial(_perform, circuit, (trials, units), (2,), False, device)
+    yield Rehearsal(RATE, f"{units} units, a seed a cell", perform, _tolerance(units))
+
+
+def evolved_rehearsals(trials: int, device: torch.device) -> Iterator[Rehearsal]:
+    genome = _draw("genome", device, GENES) / math.sqrt(HIDDEN)
+    genome[LEAK] = 0.4
+    for variant, tangent in ("no tangent", False), ("with a tangent", True):
+        perform = partial(_perform, genome, (trials, HIDDEN), (), tangent, device)
+        yield Rehearsal(EVOLVED, variant, perform, _TOLERANCE)
+
+
+def _tolerance(units: int) -> float:
+    # Tensor cores truncate as they add, so their error grows in step with a sum's length.
+    return _TOLERANCE * max(1, units / 256)
+
+
+def _circuit(seeds: tuple[int, ...], units: int, dt: float, device: torch.device) -> Circuit:
+    coupling = _draw("coupling", device, *seeds, units, units) / math.sqrt(units)
+    return Circuit(coupling, _draw("input weights", device, *seeds, 1, units), dt)
+
+
+def _perform(
+    weights: Circuit | Tensor,
+    shape: tuple[int, int],
+    seeds: tuple[int, ...],
+    with_tangent: bool,
+    device: torch.device,
+    advance: Form,
+) -> Results:
+    cells = Cells(*torch.tensor([[0.5, 1.5], [0.7, 0.1]], dtype=torch.float32, device=device))
+    results = {"the state": _draw("state", device, len(cells), *shape)}
+    if with_tangent:
+        results["the tangent"] = _draw("tangent", device, len(cells), *shape)
+    evidence = _draw("evidence", device, _STEPS, shape[0])
+    noise = _draw("noise", device, _STEPS, *seeds, *shape)
+    advance(weights, cells, results["the state"], evidence, noise, results.get("the tangent"))
+    return results
+
+
+def _draw(purpose: str, device: torch.device, *shape: int) -> Tensor:
+    return Stream(0, f"rehearsal {purpose}", device).normal(*shape)
