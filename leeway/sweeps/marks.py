@@ -1,5 +1,6 @@
 """What the figures of sweeps and contrasts share: a panel for each measure, along its axes."""
 
+import math
 import textwrap
 from collections import Counter
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from leeway.report.prose import rows
 from leeway.sweeps.labels import SWEPT, in_words, text_of
 from leeway.sweeps.measures import Estimates, Measure
 
-_MOST_LINES = 8
+_MOST_LINES, _FEWEST_LINES, _MOST_POINTS = 8, 3, 48  # that a panel has room for
+_LETTER = 0.055  # inches, in a tick's label
 _MOST_PANELS = 6  # beyond this, only the typical value of a third axis gets panels
 _LOOKS = [("viridis", "o"), ("copper", "s")]  # of the lines along one axis, and along another
 
@@ -37,12 +39,14 @@ def curves(found: Estimates) -> Figure:
     panels = _panels(found, every_cell=True)
     if len(panels) > _MOST_PANELS:
         panels = _panels(found, every_cell=False)
-    figure, axes = style.panels(len(panels), height=1.9)
+    room = max((room_below(ordered(each.rows[each.x])) for each in panels if each.x), default=0)
+    figure, axes = style.panels(len(panels), height=1.9 + room)
     coloured = [axis for axis, _ in Counter(each.by for each in panels if each.by).most_common()]
     key: dict[str, Line2D] = {}
     for ax, panel in zip(axes, panels, strict=True):
         key |= _draw(ax, panel, *_LOOKS[coloured.index(panel.by) % 2 if panel.by else 0])
     if key:
+        figure.set_figheight(figure.get_figheight() + 0.15 * math.ceil(len(key) / 4))
         figure.legend(key.values(), key, loc="outside lower center", ncols=min(len(key), 4))
     return figure
 
@@ -55,20 +59,29 @@ def ordered(values: pd.Series) -> list[Any]:
 
 def name_axis(axis: Any, column: str, values: list[Any]) -> None:
     """Labels for evenly spaced values, as many as there is room for."""
-    texts = [_short(text_of(value)) for value in values]
+    texts = [style.as_text(text) for text in _ticks(values)]
     every = 1 + (len(values) - 1) // 12
     axis.set_ticks(range(len(values))[::every], texts[::every])
     axis.set_label_text(column.removeprefix(SWEPT))
-    if axis.axis_name == "x" and len(values) * (1 + max(map(len, texts))) > 26:
+    if axis.axis_name == "x" and room_below(values):
         axis.set_tick_params(labelrotation=90)
+
+
+def room_below(values: list[Any]) -> float:
+    """The inches that labels need if they are too long to lie along an x axis, or else 0."""
+    longest = max(map(len, _ticks(values)))
+    return _LETTER * longest if len(values) * (1 + longest) > 26 else 0
 
 
 def wrapped(text: str, width: int = 26) -> str:
     return textwrap.fill(text, width, break_long_words=False)
 
 
-def _short(text: str) -> str:
-    return style.as_text(text if len(text) <= 18 else f"{text[:5]}…{text[-12:]}")
+def _ticks(values: list[Any]) -> list[str]:
+    """Long labels are shortened, if that leaves them all different."""
+    texts = list(map(text_of, values))
+    short = [text if len(text) <= 16 else f"{text[:4]}…{text[-11:]}" for text in texts]
+    return short if len(set(short)) == len(texts) else texts
 
 
 def _panels(found: Estimates, every_cell: bool) -> list[Panel]:
@@ -89,7 +102,7 @@ def _panels(found: Estimates, every_cell: bool) -> list[Panel]:
 def _draw(ax: Axes, panel: Panel, colour_map: str, marker: str) -> dict[str, Line2D]:
     """Returns its entries for the figure's key."""
     places = ordered(panel.rows[panel.x]) if panel.x else []
-    lines = _lines(panel)
+    lines = _lines(panel, len(places))
     colours = mpl.colormaps[colour_map](np.linspace(0, 0.8, len(lines)))
     key, drawn = {}, []
     for index, (name, own) in enumerate(lines.items()):
@@ -141,11 +154,12 @@ def _frame(ax: Axes, panel: Panel, places: list[Any]) -> None:
         style.guide(ax, 0)
 
 
-def _lines(panel: Panel) -> dict[str, pd.DataFrame]:
+def _lines(panel: Panel, places: int) -> dict[str, pd.DataFrame]:
     if not panel.by:
         return {"": panel.rows}
     values = ordered(panel.rows[panel.by])
-    shown = [values[at] for at in style.spaced(np.arange(len(values)), _MOST_LINES)]
+    most = min(_MOST_LINES, max(_FEWEST_LINES, _MOST_POINTS // places))
+    shown = [values[at] for at in style.spaced(np.arange(len(values)), most)]
     return {
         style.as_text(in_words({panel.by: value})): rows(panel.rows, **{panel.by: value})
         for value in shown

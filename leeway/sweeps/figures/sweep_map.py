@@ -9,7 +9,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import number, rows
 from leeway.sweeps.labels import in_words
-from leeway.sweeps.marks import name_axis, ordered, wrapped
+from leeway.sweeps.marks import name_axis, ordered, room_below, wrapped
 from leeway.sweeps.summary import Summary
 
 _MOST_WRITTEN = 4, 8  # columns and rows of a map that has room for its values
@@ -24,9 +24,9 @@ def _caption(found: Summary) -> str:
 
 @drawing(_caption, when=lambda found: isinstance(found, Summary) and len(found.keys) == 2, place=10)
 def draw(found: Summary) -> Figure:
-    figure, axes = style.panels(len(found.measures), height=2)
     x, y = found.keys
     columns, index = ordered(found.table[x]), ordered(found.table[y])
+    figure, axes = style.panels(len(found.measures), height=2 + room_below(columns))
     for ax, (name, measure) in zip(axes, found.measures.items(), strict=True):
         cell = found.typical_of(found.rows_of(name), found.axes_of(name)[2:])
         grid = rows(found.rows_of(name), **cell).pivot(index=y, columns=x, values="estimate")
