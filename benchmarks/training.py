@@ -50,7 +50,8 @@ def race(hidden: list[int], members: int, rounds: int, batch: int, device: torch
         }
 
     name = f"train {'-'.join(map(str, network.widths))}, {members} seeds, {rounds} rounds"
-    name += f", batch {batch}" * (batch != 64)
+    if batch != 64:
+        name += f", batch {batch}"
     # Those of dense products, though on a CPU Leeway leaves out units that never fire.
     flops = 2 * batch * (3 * sum(products) - products[0])
     steps = members * rounds * (len(x) // batch)

@@ -2,7 +2,7 @@
 
     python -m tests.gpu.counts
 
-Each job runs on the true grid and for its true times, with fewer seeds, trials, rows and squares.
+Each job runs on the true grid and for its true times, with fewer seeds, trials, units and squares.
 What repeats (seeds, updates, rounds and ticks) is then scaled to the config's numbers.
 """
 
@@ -11,6 +11,7 @@ import os
 import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,9 +20,9 @@ import yaml
 
 from tests.gpu import stand_in
 
-UNITS = 130  # launches as 256 units do, at a quarter of the arithmetic
+UNITS = 16  # on the kernel that 256 units take
 SEEDS_A_JOB = 16
-TICKS_A_GENERATION = 100  # the tests mutate founders once for each, and real ones are longer
+TICKS_A_GENERATION = 200  # the tests mutate founders once for each; the demo's take 240 to 400
 
 
 @dataclass
@@ -61,29 +62,30 @@ def along(few, more, steps):
     return few.work + (more.work - few.work) * steps
 
 
-def training(entry, own):
-    """As if no run stopped before `max_rounds`, which is the most that it could take."""
+@cache
+def training(max_rounds, twins, late_nudges):
+    """One job, as if no run stopped early. A round's launches are the same for every target."""
     import leeway
 
-    fewer = {"rows": 64, "held_out_rows": 64} if entry["kind"] != "piecewise" else {}
-    twins = {"twins": own.twins, "late_nudges": own.late_nudges, "metrics": ["raw"], "masks": 0}
+    target = {"kind": "logistic", "hidden": [5], "rows": 64, "held_out_rows": 64}
+    small = {"seeds": 2, "metrics": ["raw"], "masks": 0, "twins": twins, "late_nudges": late_nudges}
     few, more = (
-        by_job(leeway.train, entry | fewer, seeds=2, max_rounds=rounds, patience=rounds, **twins)
-        for rounds in (20, 40)
+        by_job(leeway.train, target, max_rounds=rounds, patience=rounds, **small)
+        for rounds in (100, 200)
     )
-    jobs = math.ceil(len(own.seeds) / (own.seeds_per_job or 32))
-    for name in few:
-        work = along(few[name], more[name], own.max_rounds / 20 - 1)
-        yield "Training and twins", jobs * work, jobs * few[name].check
+    work = sum(along(few[name], more[name], max_rounds / 100 - 1) for name in few)
+    return work, sum(job.check for job in few.values())
 
 
-def decision(entry, own, world):
+def decision(own, world):
     import leeway
+    from leeway.decision.settings import Inheritable
 
     seeds, jobs = len(own.seeds), math.ceil(len(own.seeds) / SEEDS_A_JOB)
-    small = {"trials": 126, "calibration_trials_per_unit": 1, "seeds": 1}
-    entry = entry | ({"path": world} if entry["kind"] == "evolved" else {"units": UNITS})
-    if entry["kind"] == "trained":
+    changed = own.model_dump(include=own.model_fields_set & Inheritable.model_fields.keys())
+    small = changed | {"trials": 126, "seeds": 1}
+    entry = {"kind": own.kind} | ({"path": world} if own.kind == "evolved" else {"units": UNITS})
+    if own.kind == "trained":
         once = {"gains": [1], "noises": [0], "trials": 1, "steps": 1, "seeds": SEEDS_A_JOB}
         few, more = (
             by_job(leeway.simulate, entry | {"updates": updates, "batch_trials": 14}, **once)
@@ -94,45 +96,52 @@ def decision(entry, own, world):
         entry |= {"updates": 1, "batch_trials": 14}
 
     whole = by_job(leeway.decide, entry, **small)
-    bare = by_job(leeway.decide, entry, **small, spectrum_seeds=0, noises=[0], max_lag=1)
+    bare = by_job(leeway.decide, entry, **small | {"spectrum_seeds": 0, "noises": [0]})
     tile, noiseless = whole["simulate_tile"], bare["simulate_noiseless"]
     spectra = own.spectrum_seeds * (whole["simulate_noiseless"].work - noiseless.work)
-    names = ["Evolved networks"] * 2 if entry["kind"] == "evolved" else ["Tiles", "Noiseless"]
+    names = ["Evolved networks"] * 2 if own.kind == "evolved" else ["Tiles", "Noiseless"]
     yield names[0], seeds * tile.work, jobs * tile.check
     yield names[1], seeds * noiseless.work + spectra, jobs * noiseless.check
 
 
-def evolution(entry, own):
+@cache
+def evolution(seeds, ticks, record_ticks, test_ticks, replay_ticks):
+    """One world's run and its tests. A tick's launches are the same under all laws."""
     import leeway
     from leeway.evolution.runs import assays
 
-    small, drifted = {"seeds": own.seeds, "size": 16, "sample": 2, "watch_ticks": 1}, assays.drifted
-    brief = {"test_ticks": 1, "replay_ticks": 1}
-    few = by_job(leeway.evolve, entry, ticks=own.record_ticks, **small, **brief)
+    small = {"seeds": seeds, "size": 16, "sample": 2, "record_ticks": record_ticks}
+    few = by_job(leeway.evolve, {}, ticks=record_ticks, test_ticks=1, replay_ticks=1, **small)
+    drifted, tests = assays.drifted, {"test_ticks": test_ticks, "replay_ticks": replay_ticks}
 
     def for_long(founders, generations, *rest):
-        return drifted(founders, generations + own.ticks // TICKS_A_GENERATION, *rest)
+        return drifted(founders, generations + ticks // TICKS_A_GENERATION, *rest)
 
     with patch.object(assays, "drifted", for_long):
-        more = by_job(leeway.evolve, entry, ticks=2 * own.record_ticks, **small)
-    work = along(few["evolve_block"], more["evolve_block"], own.ticks / own.record_ticks - 1)
-    yield "Evolution", work, few["evolve_block"].check
-    yield "Evolution's tests", more["run_tests"].work, more["run_tests"].check
+        more = by_job(leeway.evolve, {}, ticks=2 * record_ticks, **tests, **small)
+    work = along(few["evolve_block"], more["evolve_block"], ticks / record_ticks - 1)
+    return [
+        ("Evolution", work, few["evolve_block"].check),
+        ("Evolution's tests", more["run_tests"].work, more["run_tests"].check),
+    ]
 
 
 def stages(config, world):
     import leeway
+    from leeway.decision.engines import stretch_gpu
     from leeway.validation import read_study
 
+    stretch_gpu._MOST_RESIDENT_UNITS = 0
     study = read_study(config)
-    for entry, own in zip(config["training"]["targets"], study.training.targets, strict=True):
-        yield from training(entry, own)
+    for own in study.training.targets:
+        yield "Training and twins", *training(own.max_rounds, (*own.twins,), (*own.late_nudges,))
     brief = {"ticks": 1, "test_ticks": 1, "replay_ticks": 1, "size": 16, "sample": 2}
     leeway.evolve({}, seeds=1, device="cpu", **brief).to_netcdf(world)
-    for entry, own in zip(config["decision"]["networks"], study.decision.networks, strict=True):
-        yield from decision({key: entry[key] for key in entry.keys() - {"against"}}, own, world)
-    for entry, own in zip(config["evolution"]["worlds"], study.evolution.worlds, strict=True):
-        yield from evolution(entry, own)
+    for own in study.decision.networks:
+        yield from decision(own, world)
+    for own in study.evolution.worlds:
+        times = own.ticks, own.record_ticks, own.test_ticks, own.replay_ticks
+        yield from evolution(len(own.seeds), *times)
 
 
 def main():

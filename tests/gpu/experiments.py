@@ -149,7 +149,7 @@ def test_evolution(shards):
     xr.testing.assert_equal(ours, evolve(seeds_per_job=1, **longer))
 
 
-@pytest.mark.parametrize("kind", ["trained", "evolved"])
+@pytest.mark.parametrize("kind", ["trained", "evolved", "module"])
 def test_cutting_the_grid_and_the_seeds_changes_no_bit(kind, network):
     entry, cuts = network(kind), {"seeds_per_job": 1, "gains_per_job": 1}
     xr.testing.assert_equal(
