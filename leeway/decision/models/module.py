@@ -50,7 +50,7 @@ class ModuleNetwork:
                 if tangent is None:
                     moved = step(x)
                 else:
-                    # Unlike forward mode, this also differentiates the fused cells of a GPU.
+                    # Unlike forward mode, this also differentiates a GPU's fused GRU and LSTM.
                     moved, tangent[cell] = torch.autograd.functional.jvp(
                         step, x, tangent[cell].clone()
                     )
