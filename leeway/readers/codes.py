@@ -13,7 +13,8 @@ def refuse_codes(sheet: Sheet, columns: list[int], values: np.ndarray, any_repea
     known = sheet.codes(columns[0])
     if known == [] or (known and isinstance(sheet.file.missing, dict)):
         return
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    distinct, counts = np.unique(values.ravel("K"), return_counts=True)
+    distinct = distinct[~np.isnan(distinct)]
     usual = np.isin(abs(distinct), _USUAL) | (abs(distinct) >= 1e20)
     suspect = usual.copy()
     if any_repeat and len(distinct) > 10 and distinct[0] < 0 and counts[0] > 1:

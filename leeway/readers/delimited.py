@@ -52,19 +52,20 @@ def read_sheet(text: str, file: TextFormat, names: Collection[str], most: tuple[
             na_filter=False,
             skipinitialspace=True,
             skip_blank_lines=False,
-        ).to_numpy()
+        ).to_numpy(copy=True)
     except pd.errors.ParserError as error:
         opened = re.search(r"string starting at row (\d+)", str(error))
         place = f", row {int(opened[1]) + 1}" if opened else ""
         raise LeewayError(f"{file.path}{place}: a quote is opened and not closed") from error
-    fields = np.frompyfunc(str.strip, 1, 1)(fields)
+    np.frompyfunc(str.strip, 1, 1)(fields, out=fields)
     filled = fields.astype(bool).any(1)
     rows = np.flatnonzero(filled) + 1
     empty = np.cumsum(~filled & ~np.isin(np.arange(len(filled)), comments))[filled]
-    sheet = Sheet(file, separator, lines[:HEAD], comments, fields[filled], rows, empty)
+    fields = fields.T.compress(filled, axis=1).T  # columns stay whole in memory, for speed
+    sheet = Sheet(file, separator, lines[:HEAD], comments, fields, rows, empty)
     if not len(rows):
         raise LeewayError(f"{file.path} is empty.")
-    if len(fields) < len(lines):  # a field holds a line break, or whole rows after a stray quote
+    if len(filled) < len(lines):  # a field holds a line break, or whole rows after a stray quote
         for column in sheet.fields.T:
             swallowed = ["\n" in field and field.count(separator) >= width - 1 for field in column]
             sheet.refuse(np.array(swallowed), None, "a quote is opened and not closed")

@@ -81,7 +81,7 @@ def _by_name(body: Sheet, labels: list[str], file: GraphFormat, is_grouped: bool
         raise body.error(f"{name} has a row but no column; correct it", sources.index(name))
     place = {name: at for at, name in enumerate(dict.fromkeys(sources + targets))}
     check_size(file, len(place))
-    weights = np.zeros((len(place), len(place)))
+    weights = np.zeros((len(place), len(place)), order="F")
     places = np.ix_([place[name] for name in sources], [place[name] for name in targets])
     weights[places] = read_weights(body, list(range(width)), in_matrix=True)
     for half in body.fields, body.fields.T:

@@ -23,7 +23,9 @@ def check_size(file: GraphFormat, units: int) -> None:
 def read_weights(body: Sheet, columns: list[int], in_matrix: bool) -> np.ndarray:
     """(row, column) numbers. Blanks are zeros in a matrix that has no zeros."""
     mark = body.decimal_mark(columns)
-    values = np.array([body.numbers(column, mark, body.codes(column)) for column in columns]).T
+    values = np.empty((len(body.rows), len(columns)), order="F")
+    for at, column in enumerate(columns):
+        values[:, at] = body.numbers(column, mark, body.codes(column))
     refuse_codes(body, columns, values, any_repeat=False)
     gaps = np.isnan(values)
     if in_matrix and values.all():
@@ -33,4 +35,5 @@ def read_weights(body: Sheet, columns: list[int], in_matrix: bool) -> np.ndarray
             "there is a gap; write 0 for no link, or set `missing: ['']` if that is what it means"
         )
         raise body.error(problem, row, columns[at])
-    return np.where(np.isnan(values), 0, values)
+    values[np.isnan(values)] = 0
+    return values
