@@ -1,6 +1,7 @@
 """Numbers that seem to be codes for a missing value, and not measurements."""
 
 import numpy as np
+import pandas as pd
 
 from leeway.readers.sheets import Sheet
 
@@ -13,11 +14,11 @@ def refuse_codes(sheet: Sheet, columns: list[int], values: np.ndarray, any_repea
     known = sheet.codes(columns[0])
     if known == [] or (known and isinstance(sheet.file.missing, dict)):
         return
-    distinct, counts = np.unique(values.ravel("K"), return_counts=True)
+    distinct = np.sort(pd.unique(values.ravel("K")))
     distinct = distinct[~np.isnan(distinct)]
     usual = np.isin(abs(distinct), _USUAL) | (abs(distinct) >= 1e20)
     suspect = usual.copy()
-    if any_repeat and len(distinct) > 10 and distinct[0] < 0 and counts[0] > 1:
+    if any_repeat and len(distinct) > 10 and distinct[0] < 0 and (values == distinct[0]).sum() > 1:
         suspect[0] = True
     rest, codes = distinct[~suspect], []
     for at in np.flatnonzero(suspect)[:20] if len(rest) > 1 else []:
@@ -27,7 +28,7 @@ def refuse_codes(sheet: Sheet, columns: list[int], values: np.ndarray, any_repea
         elif value < 0:
             apart = span / 2 if usual[at] else 3 * span
         else:
-            apart = span if counts[at] > 1 else 10 * span  # counts have long tails
+            apart = span if (values == value).sum() > 1 else 10 * span  # for long tails
         if max(rest[0] - value, value - rest[-1]) > apart:
             codes.append(value)
     for row, at in np.argwhere(np.isin(values, codes))[:1] if codes else []:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from leeway.config.formats import TextFormat
 from leeway.errors import LeewayError
-from leeway.readers.fields import is_number, label
+from leeway.readers.fields import is_number, is_word, label
 from leeway.readers.sheets import HEAD, Sheet
 
 MAX_BYTES = 2**28
@@ -87,16 +87,18 @@ def _fit(lines: list[str], separator: str, names: Collection[str]) -> tuple[int,
     found = max(len(wanted.intersection(map(label, row))) for row in rows) if wanted else 0
     if len(wanted) == 1 and separator == "\t" and found:
         return 2, 0  # perhaps the only column, whose values may hold commas and spaces
-    if separator == " " and " " not in "".join(lines):
-        return 0, -2  # tabs alone are tabs, between which a field may be empty
+    rows = [_split(line, separator) for line in lines if line.strip()[:1] not in "#%"] or rows
     widths = Counter(len(row) for row in rows if len(row) > 1)
+    # Tabs alone are tabs, between which a field may be empty.
+    if not widths or (separator == " " and " " not in "".join(lines)):
+        return found, -1
+    width, count = widths.most_common(1)[0]
+    fields = [field for row in rows if len(row) == width for field in row[:50]]
     others = set("\t;|,") - {separator}
-    strays = [
-        others.intersection(field) for row in rows for field in row[:50] if not is_number(field)
-    ]
-    untidy = sum(0.5 if each == {","} else bool(each) for each in strays)  # commas are at home
-    even = max(widths.values(), default=-len(rows)) / len(rows)
-    return found, even - untidy / max(1, sum(len(row[:50]) for row in rows))
+    strays = [others.intersection(field) for field in fields if not is_number(field)]
+    comma = 1 if separator == " " else 0.5  # commas are at home in text
+    untidy = sum(comma if each == {","} else bool(each) for each in strays)
+    return found, count / len(rows) - untidy / len(fields)
 
 
 def _remove_comments(lines: list[str], separator: str, file: TextFormat) -> list[int]:
@@ -105,15 +107,16 @@ def _remove_comments(lines: list[str], separator: str, file: TextFormat) -> list
     marked = [at for at, line in enumerate(lines) if _MARK.match(line) or line.startswith("```")]
     plain = [_split(line, separator) for line in lines[top:][:HEAD] if not _MARK.match(line)]
     plain = [row for row in plain if row]
-    width = len(plain[-1]) if plain else 0
+    usual = plain[-1] if plain else []
     rows = {at: _split(lines[at], separator) for at in marked}
-    full = {at: row for at, row in rows.items() if len(row) == width and any(row[1:])}
+    full = {at: row for at, row in rows.items() if _is_like(row, usual)}
     later = [at for at in full if at > top]
     are_comments = file.comments
     if are_comments is None:
         among_names = any(re.search(r"[^-+\d.,:/ TZe]", row[0]) for row in plain[1:] or plain)
         numbered = all(full[at][0].lstrip("# ").isdigit() for at in later)
-        if later and 2 * len(later) >= len(lines) - top - 2:
+        joined = [at for at in later if not lines[at].startswith("# ")]
+        if joined and 2 * len(joined) >= len(lines) - top - 2:  # such as colours
             are_comments = False
         elif later and among_names and not numbered:
             problem = "this could be a comment or data; set `comments: true`, or `comments: false`"
@@ -124,3 +127,9 @@ def _remove_comments(lines: list[str], separator: str, file: TextFormat) -> list
     for at in comments:
         lines[at] = lines[at].lstrip("#% \t") if at < top and "```" not in lines[at] else ""
     return comments
+
+
+def _is_like(marked: list[str], usual: list[str]) -> bool:
+    """Whether a row that starts with # has the shape of the data."""
+    lacks_numbers = any(map(is_number, usual[1:])) and all(map(is_word, marked[1:]))
+    return len(marked) == len(usual) and marked[0] != "#" and any(marked[1:]) and not lacks_numbers

@@ -42,16 +42,14 @@ def looks_like_edges(sheet: Sheet) -> bool:
 def from_ordered(sheet: Sheet, file: GraphFormat) -> Graph:
     """Under a header of unknown names, or none."""
     first, last = sheet.row(0), sheet.row(-1)
-    has_header = not first[0] or any(
-        not is_number(a) and is_number(b) for a, b in zip(first, last, strict=False)
-    )
+    named_below = set(map(label, set(sheet.fields[1:, :2].flat)))
+    are_new = named_below.isdisjoint(map(label, filter(is_word, first[:2])))
+    above_numbers = any(is_word(a) and is_number(b) for a, b in zip(first, last, strict=False))
+    has_header = not first[0] or (above_numbers and (are_new or any(map(is_word, first[2:]))))
+    is_weighted = any(map(is_number, first[2:]))
+    in_doubt = not is_weighted and named_below.isdisjoint(map(label, first[:2]))
     if first[0] == "0" and counts_up(first) and sheet.separator == ",":  # as pandas writes it
         has_header, in_doubt = not is_number(last[0]), True
-    else:
-        elsewhere = set(map(label, set(sheet.fields[1:, :2].flat)))
-        in_doubt = not any(map(is_number, first[2:])) and elsewhere.isdisjoint(
-            map(label, first[:2])
-        )
     if in_doubt and not has_header and file.header == "auto":
         problem = f"this could be a header or an edge; set `header: {sheet.rows[0]}` for a header"
         raise sheet.error(f"{problem}, `header: false` for an edge, or `layout: matrix`", 0)
@@ -125,9 +123,8 @@ def _roles(body: Sheet, file: GraphFormat) -> list[int]:
         return [titles.index(label(name)) for name in file.columns]
     ends = [_named(body.titles, _SOURCES), _named(body.titles, _TARGETS)]
     is_named = all(ends) and ends[0] != ends[1]
-    first = len(titles)  # of the columns that cannot be row numbers
     if not is_named:
-        first = int(any(titles) and titles[0] in _SERIALS and len(titles) > 2)
+        first = int(any(titles) and titles[0] in _SERIALS and len(titles) > 2)  # past row numbers
         ends = [[first], [first + 1]]
     if len(titles) < 2:
         raise body.error("it has one column; try setting `separator`")
@@ -138,10 +135,9 @@ def _roles(body: Sheet, file: GraphFormat) -> list[int]:
             names = " and ".join(body.titles[at] for at in doubtful)
             raise body.error(f"{names} could play one role; {_ASK}")
     numeric = [at for at in range(len(titles)) if any(map(is_number, body.fields[:100, at]))]
-    spare = [
-        at for at in numeric if [at] not in ends and (titles[at] not in _SERIALS or at > first)
-    ]
-    spare = [at for at in spare if not Types.read(body[:100], at).are_signs()]
+    serials = [at for at in numeric if titles[at] in _SERIALS and (is_named or at == 0)]
+    signs = [at for at in numeric if Types.read(body[:100], at).are_signs()]
+    spare = [at for at in numeric if at not in {*ends[0], *ends[1], *serials, *signs}]
     if weights or not spare or (not is_named and spare == [ends[1][0] + 1]):
         return [*ends[0], *ends[1], *(weights or spare)]
     if titles[spare[0]]:

@@ -37,7 +37,9 @@ def _from_sheet(text: str, file: GraphFormat) -> Graph:
     sheet = read_sheet(text, file, file.columns or [], (MAX_UNITS**2, MAX_UNITS))
     names = file.header if isinstance(file.header, list) else []
     for at in range(0 if file.layout == "matrix" or names else min(50, len(sheet.rows))):
-        if edge_list.is_header(sheet.row(at), file):
+        is_longer = sheet.separator == " " and len(sheet.row(at)) > len(sheet.row(-1))
+        is_remark = sheet.is_comment(at) and is_longer  # such as "links from one page to another"
+        if edge_list.is_header(sheet.row(at), file) and not is_remark:
             return edge_list.from_titled(sheet.under_header(at), file)
     if file.layout != "edges" and (graph := matrix.from_corner(sheet, file)):
         return graph
@@ -57,11 +59,8 @@ def _without_titles(sheet: Sheet) -> Sheet:
     top = [sheet.row(at) for at in range(min(HEAD, len(sheet.rows)))]
     width = Counter(map(len, top[::-1])).most_common(1)[0][0]
     for at, row in enumerate(top):
-        if sheet.rows[at] - 1 in sheet.comments:  # which can only be the labels of a matrix
-            if (
-                len(row) == len(sheet.rows) - at - 1
-                and sheet.rows[at + 1] - 1 not in sheet.comments
-            ):
+        if sheet.is_comment(at):  # which can only be the labels of a matrix
+            if len(row) == len(sheet.rows) - at - 1 and not sheet.is_comment(at + 1):
                 return sheet[at:]
         elif sum(map(bool, row)) >= max(2, width - 1) or (width > 1 and not any(map(is_word, row))):
             return sheet[at:]

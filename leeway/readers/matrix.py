@@ -81,9 +81,10 @@ def _by_name(body: Sheet, labels: list[str], file: GraphFormat, is_grouped: bool
         raise body.error(f"{name} has a row but no column; correct it", sources.index(name))
     place = {name: at for at, name in enumerate(dict.fromkeys(sources + targets))}
     check_size(file, len(place))
-    weights = np.zeros((len(place), len(place)), order="F")
-    places = np.ix_([place[name] for name in sources], [place[name] for name in targets])
-    weights[places] = read_weights(body, list(range(width)), in_matrix=True)
+    weights = values = read_weights(body, list(range(width)), in_matrix=True)
+    if sources != targets:
+        weights = np.zeros((len(place), len(place)))
+        weights[np.ix_(*([place[name] for name in side] for side in (sources, targets)))] = values
     for half in body.fields, body.fields.T:
         is_blank = not any(any(row[at + 1 :]) for at, row in enumerate(half))
         if is_blank and height == width > 2 and file.undirected is None:

@@ -37,6 +37,9 @@ class Sheet:
         """Without its trailing empty fields."""
         return self.fields[at, : np.flatnonzero(self.fields[at])[-1] + 1].tolist()
 
+    def is_comment(self, at: int) -> bool:
+        return self.rows[at] - 1 in self.comments
+
     def error(self, problem: str, row: int | None = None, column: int | None = None) -> LeewayError:
         place = "" if column is None else f", column {self.titles[column] or column + 1}"
         place += "" if row is None else f", row {self.rows[row]}"
@@ -69,7 +72,7 @@ class Sheet:
             titles = self.row(found)
             if self.head[self.rows[found] - 1].rstrip(' "').endswith(self.separator):
                 titles += [""] * (widths.max() - len(titles))
-            elif np.median(widths) == len(titles) + 1 and _are_row_names(body.fields[:, 0]):
+            elif np.median(widths) == len(titles) + 1 and _are_row_names(body, titles):
                 titles = ["", *titles]  # R's header has no place for them
         for row in np.flatnonzero(widths > len(titles))[:1]:
             advice = f"quote values that hold a {self.separator!r}"
@@ -144,6 +147,8 @@ class Sheet:
         return values
 
 
-def _are_row_names(fields: np.ndarray) -> bool:
-    are_numbers = fields[0] == "1" and counts_up(fields.tolist())
-    return are_numbers or (len(set(fields)) == len(fields) and all(map(is_word, fields)))
+def _are_row_names(body: Sheet, titles: list[str]) -> bool:
+    """Whether the first column holds them."""
+    first = body.fields[:, 0].tolist()
+    are_words = len(set(first)) == len(first) and all(map(is_word, first))
+    return are_words or first == titles or (first[0] == "1" and counts_up(first))

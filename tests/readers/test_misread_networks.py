@@ -146,6 +146,11 @@ def test_the_weight_is_found_by_its_title(source, text):
     assert edges(source(text)) == RING
 
 
+def test_neither_an_edge_nor_a_remark_is_taken_for_a_header(source):
+    assert edges(source("x,1,3\n1,2,4\n2,x,2\n")) == {"x1": 3, "12": 4, "2x": 2}
+    assert edges(source("# from one to another\n" + listed(RING, "{a} {b} {weight}"))) == RING
+
+
 def test_the_advice_on_headers_works(source, advice):
     text = listed(RING, "{a},{b},chem,{weight}")
     advice(source(text), "set `header` to a name for each column, among them weight")
