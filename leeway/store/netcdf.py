@@ -83,4 +83,5 @@ def _is_whole(stream: BinaryIO) -> bool:
         return False
     at = _LENGTH_AT[header[8]]
     stated = int.from_bytes(header[at : at + 8], "little")
-    return length == stated or (length > stated and length % _MEMORY_PAGE == 0)
+    padded = length > stated and length % _MEMORY_PAGE == 0 and length != stated + seals.SIZE
+    return length == stated or padded

@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 _MARK = b"leeway seal 1\n"
 _SEAL = struct.Struct(f"64s32s{len(_MARK)}s")  # a label, the SHA-256 of all up to here, the mark
+SIZE = _SEAL.size
 _UNCHECKED = 32 + len(_MARK)
 
 
@@ -25,9 +26,9 @@ def seal(path: Path, label: str = "") -> None:
 
 def label_of(file: BinaryIO) -> str | None:
     """What the file was sealed with, unchecked. None if it ends in no seal."""
-    if file.seek(0, os.SEEK_END) < _SEAL.size:
+    if file.seek(0, os.SEEK_END) < SIZE:
         return None
-    file.seek(-_SEAL.size, os.SEEK_END)
+    file.seek(-SIZE, os.SEEK_END)
     label, _, mark = _SEAL.unpack(file.read())
     return label.rstrip(b"\0").decode(errors="replace") if mark == _MARK else None
 

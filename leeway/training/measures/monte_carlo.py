@@ -72,7 +72,6 @@ def _answers(
 
 def _band(outputs: np.ndarray) -> np.ndarray:
     ranked = np.sort(outputs)
-    tail = max(
-        0, round(0.05 * (ranked.shape[-1] + 1)) - 1
-    )  # a further draw falls below with chance 5%
+    # A further draw falls below this rank with chance 5%.
+    tail = max(0, round(0.05 * (ranked.shape[-1] + 1)) - 1)
     return np.stack([ranked[..., tail], outputs.mean(-1), ranked[..., -1 - tail]])

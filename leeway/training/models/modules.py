@@ -122,9 +122,9 @@ class UserNetwork:
     def _agrees(self, answers: Tensor) -> bool:
         if answers.shape != self._answers.shape:
             return False
-        sizes = self._answers.reshape(len(answers), -1).abs().nan_to_num(0, 0, 0).amax(1)
-        sizes = sizes.clamp(min=1e-3).view(-1, *[1] * (answers.ndim - 1))
-        return torch.allclose(answers / sizes, self._answers / sizes, 0, 1e-8, equal_nan=True)
+        own, other = (each.reshape(len(each), -1) for each in (self._answers, answers))
+        sizes = own.abs().nan_to_num(0, 0, 0).amax(1, keepdim=True).clamp(min=1e-3)
+        return torch.allclose(other / sizes, own / sizes, rtol=0, atol=1e-8, equal_nan=True)
 
 
 def read_pair(a: nn.Sequential, b: nn.Sequential) -> tuple[UserNetwork, UserNetwork]:
