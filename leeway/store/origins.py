@@ -16,7 +16,7 @@ import xarray as xr
 from leeway import __version__
 
 Origin = dict[str, str]
-TEACHING = "teaching"  # always in torch, whatever the other stages' engine
+TEACHING = "teaching"  # it learns in torch on any engine, so its engine makes no mix
 RETRAINED = "main runs trained again beside their twins"
 
 _KEYS = ("device", "engine", "libraries", "leeway_version", "fallback")

@@ -183,7 +183,7 @@ def test_each_cell_has_its_origin_and_teaching_is_no_mix():
 
     settings = TINY["decision"] | {"networks": [NETWORK], "spectrum_time": 1, "gains_per_job": 1}
     job = dataset_job("decision", **settings)
-    alike, mixed = run(job), run(job, simulate_tile=at_high_gain_elsewhere)
+    alike, mixed = run(job, teach=in_torch), run(job, simulate_tile=at_high_gain_elsewhere)
     assert origins.notes(alike) == []
     assert (alike.attrs["engine"], records(alike, "teaching")[0]["engine"]) == ("numba", "torch")
     (other,) = (each for each in records(mixed, "trials") if each["device"] == "other")
