@@ -42,10 +42,8 @@ class Columns:
 
     def categories(self, column: int, letter_case: str) -> tuple[list[str], np.ndarray]:
         """A column's distinct labels in order, and each row's index among them; -1 for a gap."""
-        fields, codes = (
-            self.sheet.fields[:, column],
-            set(map(label, self.sheet.codes(column) or [])),
-        )
+        fields = self.sheet.fields[:, column]
+        codes = set(map(label, self.sheet.codes(column) or []))
         index, distinct = pd.factorize(fields)
         filled = np.array([not is_gap(f, False) and label(f) not in codes for f in distinct])[index]
         names, index[filled] = self.sheet.names(fields[filled], letter_case)
@@ -124,8 +122,9 @@ def _is_data(row: list[str], names: list[str]) -> bool:
 
 
 def _place(sheet: Sheet, name: str, row: int) -> int:
-    titles = [title or str(at + 1) for at, title in enumerate(sheet.titles)]
-    titles = titles if sheet.file.header is False else list(sheet.titles)
+    titles = list(sheet.titles)
+    if sheet.file.header is False:
+        titles = [str(at + 1) for at in range(len(titles))]
     exact = [at for at, title in enumerate(titles) if title == name]
     found = exact or [at for at, title in enumerate(titles) if label(title) == label(name)]
     if len(found) == 1:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leeway.config.formats import GraphFormat
+from leeway.config.formats import MAX_UNITS, GraphFormat
 from leeway.readers.edge_types import Types, of_types, refuse_echoes, signed, to_reverse
 from leeway.readers.fields import counts_up, is_number, is_word, label
 from leeway.readers.sheets import HEAD, Sheet
@@ -99,6 +99,8 @@ def _ends(
     for column in columns:
         body.refuse(body.fields[:, column] == "", column, "a cell's name is missing")
     fields = np.append(body.fields[:, columns].T, np.array(units, object))
+    if (spellings := len(set(fields))) > 4 * MAX_UNITS:  # too many to be worth comparing
+        check_size(file, spellings)
     found, index = body.names(fields, file.letter_case)
     check_size(file, len(found))
     order = np.argsort([len(name) if name.isdigit() else 99 for name in found], kind="stable")

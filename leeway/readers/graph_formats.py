@@ -14,6 +14,7 @@ import scipy.io
 from leeway.config.formats import GraphFormat
 from leeway.errors import LeewayError
 from leeway.readers.edge_list import from_titled
+from leeway.readers.fields import is_number
 from leeway.readers.matrix import oriented
 from leeway.readers.sheets import Sheet
 from leeway.readers.weights import Graph, check_size
@@ -48,18 +49,14 @@ def read_format(name: str, text: str, file: GraphFormat) -> Graph:
     # As an edge list, the edges' attributes get the same care as columns do.
     edges = [*graph.to_directed(as_view=True).edges(data=True)]
     defaults = graph.graph.get("edge_default", {})
-    keys = sorted(
-        {key for *_, own in edges for key in own}.union(defaults) - {"id", "graphics", "viz"}
-    )
-    defaults = {"weight": 1} | defaults
-    rows = [[a, b, *(own.get(key, defaults.get(key, "")) for key in keys)] for a, b, own in edges]
-    fields = np.array([list(map(str, row)) for row in rows], object).reshape(-1, len(keys) + 2)
-    places = np.array([f"of {a} to {b}" for a, b, _ in edges], object)
-    sheet = Sheet(
-        file, ",", [], [], fields, places, np.zeros(len(edges)), ("source", "target", *keys)
-    )
+    keys = {key for *_, own in edges for key in own}.union(defaults) - {"id", "graphics", "viz"}
     if not edges:
-        raise sheet.error("it has no edges")
+        raise LeewayError(f"{file.path} has no edges.")
+    titles = ("source", "target", *sorted(keys))
+    rows = [{"weight": 1} | defaults | own | {"source": a, "target": b} for a, b, own in edges]
+    fields = np.array([[str(row.get(title, "")) for title in titles] for row in rows], object)
+    places = np.array([f"of {a} to {b}" for a, b, _ in edges], object)
+    sheet = Sheet(file, ",", [], [], fields, places, np.zeros(len(edges)), titles)
     return from_titled(sheet, file, list(map(str, graph)))
 
 
@@ -84,11 +81,16 @@ def _matrix(text: str, file: GraphFormat) -> Graph:
         stored = _matrix_market(data)
     if stored.dtype.kind not in "biuf":
         raise LeewayError(f"{file.path} holds {stored.dtype}; save real numbers.")
-    for row, column in np.argwhere(~np.isfinite(stored))[:1]:
+    weights = np.array(stored, float)
+    if file.missing:
+        codes = [float(code) for code in file.missing if is_number(code)]
+        is_code = np.isin(weights.astype("f4"), np.array(codes, "f4"))  # either may be rounded
+        weights[np.isnan(weights) | is_code] = 0
+    for row, column in np.argwhere(~np.isfinite(weights))[:1]:
         problem = f"has a gap or an infinity at [{row}, {column}]; write 0 for no link"
         raise LeewayError(f"{file.path} {problem}.")
     first = 1 if text else 0
-    return oriented([str(first + k) for k in range(len(stored))], np.array(stored, float), file)
+    return oriented([str(first + k) for k in range(len(stored))], weights, file)
 
 
 def _matrix_market(data: bytes) -> np.ndarray:
@@ -112,6 +114,7 @@ def _graph(name: str, text: str, file: GraphFormat) -> Any:
         check_size(file, len(re.findall(r"<node\s", text)))
         return (nx.read_gexf if name == "GEXF" else nx.read_graphml)(io.BytesIO(text.encode()))
     if name == "GML":
+        check_size(file, len(re.findall(r"\bnode\s*\[", text)))
         return nx.parse_gml(text, label=None)
     if name == "Pajek":
         return _pajek(text, file)
@@ -121,9 +124,8 @@ def _graph(name: str, text: str, file: GraphFormat) -> Any:
 def _neighbours(text: str) -> Any:
     if "{" in text:
         raise ValueError("it has attributes; save it with write_weighted_edgelist")
-    rows = [
-        re.sub(r"[,;]|:(?!\S)", " ", row) for row in text.split("\n") if row.strip()[:1] not in "#"
-    ]
+    lines = re.sub(r"[,;]|:(?!\S)", " ", text).split("\n")
+    rows = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
     return nx.parse_adjlist(rows, comments="\0", create_using=nx.MultiDiGraph)
 
 

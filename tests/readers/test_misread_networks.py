@@ -194,6 +194,11 @@ def test_a_gap_or_a_code_among_weights_is_refused_until_told(source, advice):
         )
 
 
+def test_an_array_may_have_codes_too(source):
+    weights = np.array([[np.nan, 3], [2, -99.9]], np.float32)
+    assert edges(source(weights, missing=[-99.9])) == {"01": 3, "10": 2}
+
+
 @pytest.mark.parametrize(
     "text",
     [

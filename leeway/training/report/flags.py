@@ -20,8 +20,8 @@ def run_flags(results: xr.Dataset) -> list[str]:
     ]
     if results.get("rows_left_out", 0):
         flags.append(
-            f"{results['rows_left_out'].item()} rows were left out for a gap in a column that is"
-            " used."
+            f"{results['rows_left_out'].item()} rows were left out for a gap in time, or in a"
+            " column that is used."
         )
     return flags
 
