@@ -8,16 +8,16 @@ for job in PLAN.jobs:
             name:
                 job.name
             input:
-                lambda wildcards, job=job: needs(job),
+                lambda wildcards, job=job: LAUNCH.inputs_of(job, ancient),
             output:
-                PLAN.outputs([job]),
+                [report(path) if path.endswith(".html") else path for path in PLAN.outputs(job)],
             log:
                 RESULTS / job.log,
             benchmark:
                 RESULTS / job.timing
             localrule: True
             conda:
-                ENVIRONMENT
+                LAUNCH.conda_environment
             params:
                 job=lambda wildcards, job=job: job,
                 results=lambda wildcards: RESULTS,

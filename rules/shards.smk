@@ -1,36 +1,35 @@
 # A shard is named by a digest of its seeds, settings, data and code. It exists or it is made.
 
-
-wildcard_constraints:
-    experiment="[a-z]+",
-    name="[^/]+",
-    digest="[0-9a-f]{16}",
-
+from leeway.jobs.job import SHARD_STAGES
+from leeway.workflow.memory import megabytes
 
 for stage in SHARD_STAGES:
+    stem = f"{{experiment}}/{{name}}/{stage}-{{digest}}"
 
     rule:
         name:
             stage
         input:
-            lambda wildcards: needs(planned(wildcards)),
+            lambda wildcards: LAUNCH.inputs_of(LAUNCH.job(wildcards), ancient),
         output:
-            shard_file("shards", stage, "nc"),
+            RESULTS / "shards" / f"{stem}.nc",
         log:
-            shard_file("logs", stage, "log"),
+            RESULTS / "logs" / f"{stem}.log",
         benchmark:
-            shard_file("logs", stage, "tsv")
+            RESULTS / "logs" / f"{stem}.tsv"
+        wildcard_constraints:
+            experiment="[a-z]+",
+            name="[^/]+",
+            digest="[0-9a-f]{16}",
+        localrule: stage == "prepare"
         conda:
-            ENVIRONMENT
+            LAUNCH.conda_environment
         resources:
-            gpu_share=lambda wildcards: int(planned(wildcards).may_use_gpu),
+            gpu_share=lambda wildcards: int(LAUNCH.job(wildcards).may_use_gpu),
+            memory_share=lambda wildcards: megabytes(LAUNCH.job(wildcards)),
         params:
-            job=planned,
+            job=lambda wildcards: LAUNCH.job(wildcards),
             results=lambda wildcards: RESULTS,
             save_seconds=PLAN.save_seconds,
         script:
             "../scripts/compute.py"
-
-
-localrules:
-    prepare,

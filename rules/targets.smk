@@ -1,41 +1,31 @@
-rule training:
+TARGETS = {
+    "training": PLAN.experiment("training"),
+    "decision": PLAN.experiment("decision"),
+    "evolution": PLAN.experiment("evolution"),
+    "figures": [*PLAN.datasets, *PLAN.drawings],
+    "report": PLAN.goals,
+}
+
+for target, jobs in TARGETS.items():
+
+    rule:
+        name:
+            target
+        input:
+            LAUNCH.outputs_of(jobs),
+        localrule: True
+
+
+# Lets a table, figure or page be asked for by name. The job behind its stamp writes it.
+rule drawn:
     input:
-        outputs_of(PLAN.experiment("training")),
-
-
-rule decision:
-    input:
-        outputs_of(PLAN.experiment("decision")),
-
-
-rule evolution:
-    input:
-        outputs_of(PLAN.experiment("evolution")),
-
-
-rule figures:
-    input:
-        outputs_of([*PLAN.datasets, *PLAN.drawings]),
-
-
-rule report:
-    input:
-        outputs_of([*PLAN.datasets, *PLAN.drawings, PLAN.report]),
-
-
-rule prune:
-    input:
-        outputs_of([]),
+        LAUNCH.drawings_behind,
+    output:
+        update(RESULTS / "{folder,tables|figures|watch}" / "{file,[^/]+}"),
     log:
-        RESULTS / "logs" / "prune.log",
-    run:
-        driver.prune(PLAN)
-
-
-localrules:
-    training,
-    decision,
-    evolution,
-    figures,
-    report,
-    prune,
+        RESULTS / "logs" / "drawn" / "{folder}-{file}.log",
+    localrule: True
+    conda:
+        LAUNCH.conda_environment
+    shell:
+        "test -e {output:q}"

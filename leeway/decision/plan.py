@@ -1,6 +1,7 @@
 """The jobs that make a network's dataset."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from leeway.config.base import Hardware
 from leeway.decision.networks.kind import Block, core_seconds
@@ -53,7 +54,12 @@ def plan_dataset(
 
 def plan_free_run(network: Network, hardware: Hardware, trials: int, steps: int) -> Job:
     block = Block(network, network.seeds, hardware)
-    run = {"task": network.only(Task), "grid": network.only(Grid), "trials": trials, "steps": steps}
+    run: dict[str, Any] = {
+        "task": network.only(Task),
+        "grid": network.only(Grid),
+        "trials": trials,
+        "steps": steps,
+    }
     return block.job("free_run:free_run", {"made": network.of_kind.makers(block)}, 0, **run)
 
 

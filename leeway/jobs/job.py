@@ -12,9 +12,11 @@ from leeway import FORMAT_VERSION
 from leeway.errors import LeewayError
 from leeway.jobs.digest import digest, forget
 from leeway.jobs.ingredients import ingredients_of, shown
+from leeway.jobs.memory import Memory
 
 SHARD_STAGES = ("prepare", "train", "compare", "simulate", "evolve")
 FAILURE = "Cause: "  # starts the last entry in the log of a job that failed
+WARNING = "Warning: "  # starts a line of a log that the driver shows
 Stage = Literal["prepare", "train", "compare", "simulate", "evolve", "combine", "draw", "report"]
 
 
@@ -35,6 +37,7 @@ class Job:
     resumes: bool = False  # whether the function takes `saves`, to go on from after a kill
     extends_along: str | None = None  # an argument that can be raised, to go on from the end
     core_seconds: float = 0  # a rough guess at its time on one core, for the forecast
+    memory: Memory = field(default_factory=Memory)
     part: str = ""  # tells apart the jobs of one stage and subject that have products
 
     @property
@@ -152,8 +155,10 @@ def dataset_job(
     arguments: Mapping[str, Any],
     shards: Needs,
     settings: Mapping[str, Any],
+    memory: Memory | None = None,
 ) -> Job:
-    return Job("combine", subject, function, arguments, shards, [Path(f"{subject}.nc")], settings)
+    products, memory = [Path(f"{subject}.nc")], memory or Memory()
+    return Job("combine", subject, function, arguments, shards, products, settings, memory=memory)
 
 
 def drawing_job(

@@ -21,6 +21,8 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_text(path: Path, text: str, mode: int | None = None) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
+        if mode:
+            partial.chmod(mode)

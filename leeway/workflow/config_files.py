@@ -1,13 +1,35 @@
-"""Checking config files as text. Snakemake names no line for a mistake, nor a repeated key."""
+"""Config files, apart from what their settings mean."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from leeway.errors import LeewayError
+from leeway.workflow.environment import WORKFLOW
+
+
+def usual_config_files() -> list[Path]:
+    """The full study, then the working folder's own config. Overlays come after these."""
+    return [path for path in (WORKFLOW / "config.yaml", Path("config.yaml")) if path.exists()]
+
+
+def merged_config(overlays: Iterable[Path], assignments: list[str] | None) -> dict[str, Any]:
+    """The config that the workflow gets from --configfile and --config."""
+    from snakemake.cli import parse_config
+    from snakemake.common.configfile import load_configfile
+    from snakemake.utils import update_config
+
+    config: dict[str, Any] = {}
+    for path in *usual_config_files(), *overlays:
+        update_config(config, load_configfile(path))
+    update_config(config, parse_config(assignments))
+    return config
 
 
 def check_config_file(path: Path) -> None:
+    """Snakemake names no line for a mistake, nor a repeated key."""
     if not path.is_file():
         raise LeewayError(f"There is no config file {path}.")
     try:

@@ -1,121 +1,154 @@
-"""What the driver does before its first job and after its last."""
+"""What the driver does before its first job, at each of Snakemake's events, and after its last."""
 
 import atexit
+import json
+import logging
 import os
-import shutil
-import sys
-import time
-from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from leeway.jobs.job import FAILURE, Job
-from leeway.workflow.lock import locked
+from snakemake.logging import logger
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from leeway.jobs.job import Job
+from leeway.store.files import write_text
+from leeway.workflow import memory, recovery, terminal
+from leeway.workflow.check import Check
+from leeway.workflow.forecast import Forecast
+from leeway.workflow.monitor import DRIVER_LOG, Monitor
 from leeway.workflow.plan import Plan
-from leeway.workflow.stamps import remove_stamped
+from leeway.workflow.reasons import dry_run_table
+from leeway.workflow.site import Site
+from leeway.workflow.slurm.causes import Profile
+from leeway.workflow.slurm.queue import SentJobs
+from leeway.workflow.terminal import refusing, say
+from leeway.workflow.words import by_stage, counted
 
-# How many cores one GPU is taken to be worth. These come from design goals, not from timings.
-_GPU_WORTH = {"train": 50, "simulate": 400, "evolve": 25}
-_START_SECONDS = 2
-
-
-def begin(plan: Plan, forced: Callable[[Job], bool]) -> None:
-    from leeway.workflow import recovery
-
-    with locked(plan.results) as after_a_kill:
-        if after_a_kill:
-            recovery.wait_for_orphans(plan)
-    os.environ[recovery.MARK] = str(plan.results.resolve())
-    recovery.clear_damage(plan)
-    for job in plan.jobs:
-        if job.resumes and forced(job):
-            for path in plan.results.glob(f"{job.state}-*"):
-                path.unlink()
-    atexit.register(_name_failures, plan, time.time())
+_JOBS_SHARING_A_GPU = 4  # more would only compete for its memory
+_begun: list["Driver"] = []
 
 
-def has_local_gpu() -> bool:
-    """A guess, since asking torch would take seconds."""
-    return any(Path("/dev").glob("nvidia[0-9]*")) and os.getenv("CUDA_VISIBLE_DEVICES") != ""
+@atexit.register
+def conclude() -> bool:
+    """Write the last lines on the screen. False if they tell of a failure."""
+    all_is_well = True
+    while _begun:
+        all_is_well &= _begun.pop(0).conclude()
+    return all_is_well
 
 
-def forecast(plan: Plan, cores: int, on_slurm: bool) -> str:
-    """Roughly how long the jobs that are left will take."""
-    has_gpu = on_slurm or has_local_gpu()
-    shares: dict[str, float] = defaultdict(float)
-    earliest_ends: dict[Job, float] = {}
-    for job in plan.pending():
-        on_gpu = has_gpu and job.may_use_gpu
-        own = _START_SECONDS + job.core_seconds / (_GPU_WORTH[job.stage] if on_gpu else 1)
-        shares[job.experiment] += own if on_gpu or on_slurm else own / cores
-        earliest_ends[job] = own + max((earliest_ends.get(n, 0) for n in job.needed), default=0)
-    if not shares:
-        return "The study is up to date."
-    # A job takes one core, so further cores cannot shorten a chain of jobs.
-    shared, chain = sum(shares.values()), max(earliest_ends.values())
-    seconds, hints = max(shared, chain), ""
-    if on_slurm:
-        where = "of job time"
-    elif has_gpu and any(job.may_use_gpu for job in earliest_ends):
-        where = "with this GPU, if it meets Leeway's design goals"
-    else:
-        where = f"on {cores} CPU core{'s' * (cores > 1)}"
-        divisible = any(len(job.arguments.get("seeds", ())) > 1 for job in earliest_ends)
-        if divisible and seconds > max(600, 2 * shared):
-            hints += " A smaller `seeds_per_job` would keep more of them busy."
-        if seconds > 3600:
-            hints += " `demo` runs a small study."
-    parts = ", ".join(
-        f"{name} {each / shared:.0%}" for name, each in shares.items() if name and len(shares) > 2
-    )
-    text = f"What is left of the study should take roughly {_duration(seconds)} {where}"
-    return f"{text}{f' ({parts})' if parts else ''}.{hints}"
+class Driver(logging.Handler):
+    def __init__(self, workflow: Any, plan: Plan, site: Site, check: Check | None) -> None:
+        super().__init__()
+        self.lock = None  # the monitor has one, and two could be taken in either order
+        self._workflow, self._plan, self._site, self._check = workflow, plan, site, check
+        self._monitor = Monitor(plan.results, Forecast(site))
+        self._profile = Profile.in_use()
+        self._by_number: dict[int, Any] = {}  # Snakemake's jobs that are to run
+        self._errors: list[str] = []
+        self._has_begun = self._is_diverted = False
 
+    def begin(self) -> None:
+        if self._has_begun:
+            return
+        self._has_begun, results = True, self._plan.results
+        with refusing():
+            if self._workflow.dryrun:
+                terminal.divert_to(Path(os.devnull))
+            else:
+                recovery.take_over(results)
+                self._freeze_config()
+                self._is_diverted = terminal.divert_to(results / DRIVER_LOG)
+                recovery.clear_damage(self._plan)
+        if self._workflow.executor_plugin.name == "slurm":
+            from leeway.workflow.slurm.executor import SlurmExecutor
 
-def prune(plan: Plan) -> None:
-    unused = plan.unused_files()
-    size = sum(path.stat().st_size for path in unused)
-    planned = set(map(Path, plan.outputs(plan.jobs)))
-    for path in unused:
-        if path.suffix == ".json":
-            remove_stamped(plan.results, path, keep=planned)
-        path.unlink(missing_ok=True)
-    print(
-        f"Deleted {len(unused)} files ({size / 1e6:.0f} MB) that this config does not use.",
-        file=sys.stderr,
-    )
+            executor = SlurmExecutor.serving(self._monitor, self._profile, SentJobs(results))
+            self._workflow.executor_plugin.executor = executor
+        elif not self._site.on_slurm:
+            self._share_this_machine()
+        logger.addHandler(self)
+        _begun.append(self)
 
+    def emit(self, record: logging.LogRecord) -> None:
+        """Snakemake's log records carry its events."""
+        event, text = getattr(record, "event", None), record.getMessage()
+        job = self._by_number.get(getattr(record, "jobid", getattr(record, "job_id", -1)))
+        if event == LogEvent.RUN_INFO and not self._by_number:
+            with refusing():
+                self._announce()
+        elif self._workflow.dryrun and record.levelno < logging.ERROR:
+            return
+        elif job and event == LogEvent.JOB_INFO:
+            self._monitor.started(job, is_queued=self._site.on_slurm and not job.is_local)
+        elif job and event == LogEvent.JOB_FINISHED:
+            self._monitor.finished(job)
+        elif job and event == LogEvent.JOB_ERROR:
+            self._monitor.failed(job)
+        elif text.startswith("Terminating processes on user request"):
+            self._monitor.interrupt()
+        elif text.startswith("Creating conda environment"):
+            say("Creating the conda environment, which may take some minutes.")
+        elif record.levelno >= logging.ERROR:
+            self._errors.append(text)
 
-def _name_failures(plan: Plan, since: float) -> None:
-    """The last lines on the screen, after Snakemake's own."""
-    for job in plan.pending():
-        log = plan.results / job.log
-        if log.exists() and log.stat().st_mtime >= since - 1:
-            print(
-                f"Failed: {_describe(job)}\n  Log: {log}\n  Cause: {_cause(log)}", file=sys.stderr
-            )
+    def conclude(self) -> bool:
+        trouble = "" if self._workflow.dryrun else self._monitor.close()
+        if self._check and not self._workflow.dryrun:
+            return self._check.conclude(trouble)
+        if self._errors and not self._monitor.has_failures:
+            trouble = f"{self._errors[0].strip()}\n{trouble}".strip()
+        if trouble:
+            say(trouble, is_error=True)
+        elif not terminal.has_refused() and not (self._workflow.dryrun and self._by_number):
+            say(self._outcome())
+        return not trouble
 
+    def _outcome(self) -> str:
+        if pending := self._plan.pending():
+            done = "Done" if self._by_number else "That is up to date"
+            return f"{done}. The rest of the study takes {counted(len(pending), 'more job')}."
+        done = "Done" if self._by_number else "The study is up to date"
+        return f"{done}. The report is {self._plan.results / 'report.html'}"
 
-def _describe(job: Job) -> str:
-    name = f"{job.stage} {job.subject}"
-    match job.arguments.get("seeds"):
-        case [only]:
-            return f"{name}, seed {only}"
-        case [first, *_, last]:
-            return f"{name}, seeds {first} to {last}"
-    return name
+    def _freeze_config(self) -> None:
+        """Cluster jobs read this copy, so the user's files may be edited while they wait."""
+        path = (self._plan.results / "logs" / "config.json").absolute()
+        write_text(path, json.dumps(self._workflow.config, default=str))
+        self._workflow.config_settings.configfiles = [path]
 
+    def _share_this_machine(self) -> None:
+        limits = {"memory_share": memory.local_megabytes()}
+        if self._site.gpu_stages:
+            limits["gpu_share"] = _JOBS_SHARING_A_GPU
+        for name, limit in limits.items():
+            if name not in self._workflow.global_resources:
+                self._workflow.register_resource(name, limit)
 
-def _cause(log: Path) -> str:
-    _, found, cause = log.read_text(encoding="utf-8").rpartition(FAILURE)
-    if found:
-        return cause.strip()
-    if (free := shutil.disk_usage(log).free) < 10**7:  # then the job could not even write its log
-        return f"the disk is full, with {free / 1e6:.1f} MB free."
-    return "it was stopped from outside: cancelled, or out of time or memory."
+    def _announce(self) -> None:
+        """Snakemake has chosen the jobs, and started none."""
+        dag, results = self._workflow.dag, self._plan.results
+        by_log = {str(each.log): each for each in dag.needrun_jobs()}
+        logs = {job: str(results / job.log) for job in self._plan.jobs}
+        chosen = {by_log[log]: job for job, log in logs.items() if log in by_log}
+        self._by_number = {dag.jobid(theirs): theirs for theirs in chosen}
+        jobs = list(chosen.values())
+        forced = {job for theirs, job in chosen.items() if self._is_forced(job, theirs.name)}
+        memory.require_room(chosen, self._site, self._profile)
+        if self._check:
+            say(self._check.introduction())
+        elif jobs:
+            if self._workflow.dryrun:
+                say(dry_run_table(results, jobs, forced))
+            say(f"{counted(len(jobs), 'job')} to run: {by_stage(jobs)}.")
+            say(Forecast(self._site).sentence(jobs))
+        if not self._workflow.dryrun:
+            for job in filter(lambda job: job.resumes, forced):
+                for path in results.glob(f"{job.state}-*"):
+                    path.unlink()
+            self._monitor.expect(chosen, shows_progress=self._is_diverted and not self._check)
 
-
-def _duration(seconds: float) -> str:
-    if seconds < 5400:
-        return f"{max(1, round(seconds / 60))} min"
-    return f"{seconds / 3600:.0f} h" if seconds < 72 * 3600 else f"{seconds / 86400:.0f} days"
+    def _is_forced(self, job: Job, rule: str) -> bool:
+        asked = self._workflow.dag_settings
+        names = {rule, *self._plan.outputs(job)}
+        return asked.forceall or not names.isdisjoint(map(str, asked.forcerun))

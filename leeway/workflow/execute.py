@@ -1,5 +1,6 @@
 """Running one planned job as a process of its own."""
 
+import faulthandler
 import gc
 import io
 import json
@@ -13,9 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from leeway.errors import LeewayError
-from leeway.jobs.job import FAILURE, Job
+from leeway.jobs.job import FAILURE, WARNING, Job
 from leeway.store.datasets import read_dataset, write_dataset
-from leeway.workflow.stamps import remove_stamped, write_stamp
+from leeway.workflow.environment import use_writable_caches
+from leeway.workflow.reasons import note_ingredients
+from leeway.workflow.site import asks_for_gpu
+from leeway.workflow.stamps import revoke_stamps, write_stamp
 
 
 @contextmanager
@@ -23,20 +27,31 @@ def running(snakemake: Any) -> Iterator["Run"]:
     """The job that a rule was given, with progress and errors going to its log."""
     run = Run(snakemake.params.job, Path(snakemake.params.results))
     path = Path(snakemake.log[0])
-    with path.open("w", encoding="utf-8") as log, redirect_stderr(_Lines(log, run.job.subject)):
-        logging.basicConfig(format="%(message)s")
+    use_writable_caches()
+    with path.open("w", encoding="utf-8") as log, redirect_stderr(_Lines(log)):
+        logging.basicConfig(format=f"{WARNING}%(message)s")
+        faulthandler.enable(log)
         try:
             _import_for_good(run.job.module)
             run.require_device(snakemake.resources)
             yield run
-        except LeewayError as error:
-            print(f"{FAILURE}{error}", file=sys.stderr)
+            note_ingredients(run.results, run.job)
+        except (Exception, KeyboardInterrupt) as error:
+            if not isinstance(error, LeewayError):
+                traceback.print_exc()
+            print(f"{FAILURE}{_cause(error, run.job)}", file=sys.stderr)
             raise SystemExit(1) from None
-        except Exception as error:
-            print(
-                f"{traceback.format_exc()}{FAILURE}{type(error).__name__}: {error}", file=sys.stderr
-            )
-            raise SystemExit(1) from None
+
+
+def _cause(error: BaseException, job: Job) -> str:
+    if isinstance(error, LeewayError):
+        return str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return "it was interrupted."
+    if isinstance(error, MemoryError) or "OutOfMemory" in type(error).__name__:
+        place = "memory" if isinstance(error, MemoryError) else "the GPU's memory"
+        return f"it ran out of {place}. Lower {job.memory.settings}."
+    return f"{type(error).__name__}: {error}"
 
 
 def _import_for_good(module: str) -> None:
@@ -53,8 +68,7 @@ class Run:
         self.products = [results / path for path in job.products]
 
     def require_device(self, resources: Any) -> None:
-        asked = resources.get("gpu") or "gpu" in str(resources.get("gres"))
-        if asked and self.job.may_use_gpu:
+        if asks_for_gpu(resources) and self.job.may_use_gpu:
             from leeway.compute.devices import require_gpu
 
             require_gpu("This job asked Slurm for a GPU")
@@ -69,9 +83,7 @@ class Run:
         self.job.require_unchanged()
         result = self.job.compute(self.result_of, saves)
         self.job.require_unchanged(code=False)
-        # Earlier products go with their stamp, since the new job may write fewer.
-        for stamp in (self.results / self.job.path).parent.glob(f"{self.job.label}-*.json"):
-            remove_stamped(self.results, stamp, keep=self.products)
+        revoke_stamps(self.results, self.job)
         return result
 
     def write_shard(self, save_seconds: float) -> None:
@@ -89,13 +101,12 @@ class Run:
 
 
 class _Lines(io.TextIOBase):
-    """Writes to the log and to the terminal, with each update of a progress bar as a line."""
+    """Writes each update of a progress bar as a line."""
 
-    def __init__(self, log: io.TextIOBase, subject: str) -> None:
-        self._log, self._terminal, self._subject = log, sys.stderr, subject or "report"
+    def __init__(self, log: io.TextIOBase) -> None:
+        self._log = log
 
     def write(self, text: str) -> int:
         for line in filter(str.strip, text.splitlines()):
             print(line, file=self._log, flush=True)
-            print(f"{self._subject}: {line}", file=self._terminal, flush=True)
         return len(text)

@@ -1,84 +1,106 @@
-"""The `leeway` command: Snakemake, pointed at the study's workflow."""
+"""The `leeway` command: Snakemake, pointed at the study's workflow, and its other commands."""
 
+import io
+import os
 import shutil
 import sys
-from pathlib import Path
+import uuid
+from argparse import Namespace
+from contextlib import nullcontext, redirect_stderr
 
 import leeway
-from leeway.errors import LeewayError
-from leeway.workflow.config_files import check_config_file
-from leeway.workflow.driver import has_local_gpu
+from leeway.workflow import environment, terminal
+from leeway.workflow.arguments import snakemake_arguments
+from leeway.workflow.environment import WORKFLOW
 
-_PACKAGE = Path(leeway.__file__).parent
-# A wheel carries the workflow inside the package. In a checkout it lies beside it.
-WORKFLOW = _PACKAGE / "study" if (_PACKAGE / "study").is_dir() else _PACKAGE.parent
-_TARGETS = {"all", "training", "decision", "evolution", "figures", "report", "prune"}
-_SWALLOWING = {"--config", "--configfile", "--configfiles"}
-_SETTING_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "--executor")
 _USAGE = """\
-usage: leeway [demo] [TARGET] [Snakemake options]
-       leeway init
+usage: leeway [COMMAND] [demo] [TARGET] [Snakemake options]
 
   leeway                            run the study in config.yaml
   leeway demo                       run a small study into results/demo
-  leeway init                       write config.yaml, profiles and examples here, to edit
-  leeway -n                         show what would run, and roughly how long it would take
+  leeway -n                         show what would run, why, and roughly how long it would take
   leeway --configfile mine.yaml     change some settings
   leeway --profile profiles/slurm   run on a Slurm cluster
+  leeway --show-snakemake           print Snakemake's own output too
 
-Targets: training, decision, evolution, figures, report (the default), and prune, which deletes the
-shards that the config no longer uses. `snakemake --help` lists the other options."""
+Commands, which take the same --configfile and --profile:
+  check    try this machine, or one small job on each kind of node, and measure their speed
+  status   show what is done, running, queued and failed, and the time left
+  prune    list the files that the config no longer uses; with --yes, delete them
+  init     write config.yaml, profiles and examples here, to edit
+
+Targets: training, decision, evolution, figures, report (the default), or a file.
+`snakemake --help` lists the other options."""
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    if arguments[:1] in (["-h"], ["--help"]):
+    words = sys.argv[1:]
+    if "-h" in words or "--help" in words:
         print(_USAGE)
-    elif arguments == ["--version"]:
+    elif words == ["--version"]:
         print(leeway.__version__)
-    elif arguments == ["init"]:
+    elif words == ["init"]:
         _copy_here("config.yaml", "profiles", "examples")
     else:
-        from snakemake.cli import main as snakemake
+        with terminal.refusing():
+            _run(words)
 
-        overlays = []
-        if arguments[:1] == ["demo"]:
-            _copy_here("examples/sunspots.csv", quietly=True)
-            overlays, arguments = [str(WORKFLOW / "examples" / "demo.yaml")], arguments[1:]
+
+def _run(words: list[str]) -> None:
+    environment.use_writable_caches()
+    own, arguments = snakemake_arguments(words)
+    if "demo" in own:
+        _copy_here("examples/sunspots.csv", quietly=True)
+    if own & {"status", "prune"}:
+        _inspect(own, _parsed(arguments))
+        return
+
+    from snakemake.cli import main as snakemake
+
+    from leeway.workflow import check, driver
+    from leeway.workflow.slurm.causes import Profile
+
+    if "check" in own:
+        os.environ[check.ASKED] = uuid.uuid4().hex
+    if any(word.startswith("--profile") for word in words) or os.getenv("SNAKEMAKE_PROFILE"):
+        Profile.name_the_one_in_use(_parsed(arguments).profile)
+    with nullcontext() if "--show-snakemake" in own else terminal.holding_output():
         try:
-            arguments = snakemake_arguments(arguments, overlays)
-        except LeewayError as error:
-            sys.exit(str(error))
-        snakemake(arguments)
+            snakemake(arguments)
+        finally:
+            if not driver.conclude():
+                sys.exit(1)
 
 
-def snakemake_arguments(arguments: list[str], overlays: list[str]) -> list[str]:
-    """Snakemake's --configfile swallows a target after it, and forgets an earlier --configfile."""
-    targets: list[str] = []
-    options: list[str] = []
-    overlays, option = list(overlays), ""
-    for word in arguments:
-        if word.startswith(("--configfile=", "--configfiles=")):
-            option, _, word = word.partition("=")
-        elif word.startswith("-"):
-            option = word
-        if word in _TARGETS and option in _SWALLOWING:
-            targets.append(word)
-        elif not option.startswith("--configfile"):
-            options.append(word)
-        elif word != option:
-            overlays.append(word)
+def _inspect(own: set[str], options: Namespace) -> None:
+    """The commands that need the plan, but no workflow."""
+    from leeway.validation import read_study
+    from leeway.workflow.config_files import merged_config
+    from leeway.workflow.plan import Plan
+    from leeway.workflow.prune import prune
+    from leeway.workflow.site import Site
+    from leeway.workflow.status import status
 
-    for name in overlays + ["config.yaml"] * Path("config.yaml").exists():
-        check_config_file(Path(name))
-    if not any(word.startswith(_SETTING_CORES) for word in options):
-        options += ["--cores", "all"]
-    if has_local_gpu() and not any(
-        word.startswith(("--res", "--profile", "--exec")) for word in options
-    ):
-        options += ["--resources", "gpu_share=4"]  # more jobs would only compete for its memory
-    options += ["--configfile", *overlays] if overlays else []
-    return [*targets, *options, "--snakefile", str(WORKFLOW / "Snakefile")]
+    study = read_study(merged_config(options.configfile or [], options.config))
+    jobs = None if options.executor in (None, "local") else options.jobs
+    site = Site.of(study.device, options.set_resources, jobs, options.cores or options.jobs)
+    plan = Plan.of(study, for_gpu=bool(site.gpu_stages))
+    if "status" in own:
+        print(status(plan, site))
+    else:
+        prune(plan, delete="--yes" in own and not options.dryrun)
+
+
+def _parsed(arguments: list[str]) -> Namespace:
+    """Snakemake's options, with those that profiles set."""
+    from snakemake.cli import parse_args
+
+    with redirect_stderr(remarks := io.StringIO()):
+        try:
+            return parse_args(arguments)[1]
+        except SystemExit:
+            terminal.say(remarks.getvalue().strip().splitlines()[-1], is_error=True)
+            raise
 
 
 def _copy_here(*names: str, quietly: bool = False) -> None:

@@ -6,8 +6,7 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -18,15 +17,11 @@ _BEAT_SECONDS = 5
 _SILENT_SECONDS = 90  # longer than a network file system caches a file's age
 
 
-@contextmanager
-def locked(results: Path) -> Iterator[bool]:
-    """Take the folder, and hold it until this process ends. Says if its last driver was killed.
-
-    If the block is interrupted the lock stays, so that the next launch learns of the kill too.
-    """
+def lock(results: Path) -> None:
+    """Take the folder, and hold it until this process ends."""
     path = results.absolute() / ".driver"
     path.parent.mkdir(parents=True, exist_ok=True)
-    own, killed = psutil.Process(), False
+    own = psutil.Process()
     while True:
         try:
             with path.open("x") as file:
@@ -35,39 +30,38 @@ def locked(results: Path) -> Iterator[bool]:
         except FileExistsError:
             with suppress(FileNotFoundError):
                 found = path.stat()
-                _refuse_if_alive(path)
+                if driver := living_driver(results):
+                    raise LeewayError(
+                        f"A study is already running in {path.parent} ({driver}). Wait for it, "
+                        "stop it, or set another `results`. A driver that was killed on another "
+                        f"host counts as running for {_SILENT_SECONDS} seconds."
+                    ) from None
                 if path.stat().st_mtime_ns == found.st_mtime_ns:  # and not a rival's new lock
                     path.unlink()
-            killed = True
     threading.Thread(target=_beat, args=[path], daemon=True).start()
-    yield killed
     atexit.register(path.unlink, missing_ok=True)
 
 
-def _refuse_if_alive(path: Path) -> None:
-    silent = time.time() - path.stat().st_mtime
+def living_driver(results: Path) -> str | None:
+    """The process that holds the folder, if any does."""
+    path = results / ".driver"
     try:
+        silent = time.time() - path.stat().st_mtime
         host, pid, started = json.loads(path.read_text())
+    except FileNotFoundError:
+        return None
     except ValueError:  # it is being written, or the disk was full
-        host, pid, started = "an unknown host", "unknown", 0
-        silent += _SILENT_SECONDS - _BEAT_SECONDS
-    alive, advice = (
-        silent < _SILENT_SECONDS,
-        f" If it was killed, try again in {_SILENT_SECONDS} seconds.",
-    )
-    if host == socket.gethostname():
-        alive, advice = False, ""
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(pid)
-            alive = (
-                abs(process.create_time() - started) < 5
-                and process.status() != psutil.STATUS_ZOMBIE
-            )
-    if alive:
-        raise LeewayError(
-            f"A study is already running in {path.parent} (process {pid} on {host}). "
-            f"Wait for it, stop it, or set another `results`.{advice}"
-        )
+        return "an unknown process" if silent < _BEAT_SECONDS else None
+    alive = _is_alive(pid, started) if host == socket.gethostname() else silent < _SILENT_SECONDS
+    return f"process {pid} on {host}" if alive else None
+
+
+def _is_alive(pid: int, started: float) -> bool:
+    try:
+        process = psutil.Process(pid)
+        return abs(process.create_time() - started) < 5 and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _beat(path: Path) -> None:

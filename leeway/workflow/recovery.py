@@ -1,84 +1,79 @@
 """Picking up after a killed driver, a killed job or a damaged file."""
 
 import os
-import shutil
-import subprocess
-import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import netCDF4
 import psutil
 
-from leeway.errors import LeewayError
+from leeway.jobs.job import Job
+from leeway.workflow.lock import lock
 from leeway.workflow.plan import Plan
+from leeway.workflow.slurm.queue import Patience, SentJobs, SlurmUnavailable
+from leeway.workflow.stamps import products_of
+from leeway.workflow.terminal import say
 
-MARK = "LEEWAY_RESULTS"  # in the environment of every process that a driver starts
-_DAMAGED = (-51, -101)  # netCDF's codes for an unknown format and for an error in HDF5
+_MARK = "LEEWAY_RESULTS"  # in the environment of every process that a driver starts
 
 
-def wait_for_orphans(plan: Plan) -> None:
-    """Let a killed driver's jobs finish, so that their work is neither lost nor done twice."""
-    announced: list[str] = []
-    while orphans := _slurm_jobs(plan) or _processes(plan):
+def take_over(results: Path) -> None:
+    """Lock the folder, and let any earlier launch's jobs end, so that no two write one file."""
+    lock(results)
+    sent, patience, announced = SentJobs(results), Patience(), False
+    while True:
+        try:
+            survivors = [f"Slurm job {job.number}" for job in sent.survivors()]
+        except SlurmUnavailable as outage:
+            patience.wait_out(outage)
+            time.sleep(5)
+            continue
+        survivors = survivors or _processes(results)
+        if not survivors:
+            break
         if not announced:
-            print(
-                f"Waiting for an earlier launch's {', '.join(orphans[:20])} to end.",
-                file=sys.stderr,
-            )
-        announced = orphans
-        time.sleep(10 if len(orphans) > 4 else 2)
+            say(f"Waiting for an earlier launch's {', '.join(survivors[:20])} to end.")
+        announced = True
+        time.sleep(10 if len(survivors) > 4 else 2)
+    sent.forget()
+    os.environ[_MARK] = str(results.resolve())
 
 
 def clear_damage(plan: Plan) -> None:
-    """Delete half-written files and unreadable results, which are then made again."""
-    outputs = [plan.results / path for job in plan.jobs for path in (job.path, *job.products)]
-    for folder in {path.parent for path in outputs}:
-        for partial in folder.glob(".partial-*"):
-            partial.unlink(missing_ok=True)
-    for path in outputs:
-        if path.exists() and _is_damaged(path):
-            print(f"{path} is damaged, and will be made again if it is needed.", file=sys.stderr)
-            path.unlink()
+    """Delete half-written files, and damaged ones that are needed, which are then made again."""
+    for partial in plan.results.rglob(".partial-*"):
+        partial.unlink(missing_ok=True)
+    checked: set[Job] = set()
+    # A damaged file puts its job among the pending ones, whose inputs must then be checked too.
+    while jobs := {*plan.goals, *(n for job in plan.pending() for n in job.needed)} - checked:
+        checked |= jobs
+        for path in (path for job in jobs for path in _files(plan.results, job)):
+            if path.exists() and _is_damaged(path):
+                say(f"{path} is damaged, and will be made again.")
+                path.unlink()
+
+
+def _files(results: Path, job: Job) -> Iterator[Path]:
+    if job.is_stamped:
+        names = {*map(str, job.products), *products_of(results / job.path)}
+        yield from (results / name for name in names)
+    else:
+        yield results / job.path
 
 
 def _is_damaged(path: Path) -> bool:
-    if path.suffix == ".json":
-        return not path.read_bytes().endswith(b"}")
-    if path.suffix == ".nc":
-        try:
-            netCDF4.Dataset(path).close()
-        except OSError as error:
-            return error.errno in _DAMAGED
-    return path.stat().st_size == 0
+    if path.suffix != ".nc":
+        return path.stat().st_size == 0
+    from leeway.store.netcdf import is_damaged
+
+    return is_damaged(path)
 
 
-def _slurm_jobs(plan: Plan) -> list[str]:
-    """Jobs sent from this folder for shards of this plan, whose digests are in their comments."""
-    if not shutil.which("squeue") or not Path(".snakemake/slurm_logs").exists():
-        return []
-    queue = subprocess.run(
-        ["squeue", "--me", "--noheader", "--format=%i %k %Z"], capture_output=True, text=True
-    )
-    if queue.returncode:
-        raise LeewayError(
-            f"Cannot ask Slurm for the jobs of an earlier launch: {queue.stderr.strip()}"
-        )
-    digests = {job.digest for job in plan.jobs}
-    return [
-        f"Slurm job {number}"
-        for number, comment, folder in (line.split(" ", 2) for line in queue.stdout.splitlines())
-        if Path(folder).resolve() == Path.cwd() and digests.intersection(comment.split("_"))
-    ]
-
-
-def _processes(plan: Plan) -> list[str]:
-    found = []
+def _processes(results: Path) -> list[str]:
+    found, ours = [], {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.pid != os.getpid() and process.environ().get(MARK) == str(
-                plan.results.resolve()
-            ):
+            if process.pid not in ours and process.environ().get(_MARK) == str(results.resolve()):
                 found.append(f"process {process.pid}")
     return found

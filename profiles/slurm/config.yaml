@@ -1,5 +1,5 @@
 executor: slurm
-jobs: 32
+jobs: 100 # at most this many are queued or running
 local-cores: 2
 retries: 2
 rerun-triggers: [mtime]
@@ -7,17 +7,16 @@ ignore-incomplete: true
 nolock: true
 keep-going: true
 latency-wait: 60
-
-# sacct hangs silently on clusters without accounting. squeue works on all.
-slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 10
+scheduler: greedy
+slurm-init-seconds-before-status-checks: 10 # between looks at the queue
 
 default-resources:
   # slurm_account: my-account
   # slurm_partition: my-cpu-partition
-  mem_mb: 8000 * attempt
+  mem_mb: 4000 * attempt
   runtime: 60 * attempt # minutes
 
+# With `device: cpu` this block is passed over, so no GPU is asked for.
 set-resources:
   train: &gpu
     gpu: 1 # where the site wants --gres, write instead: gres: "gpu:1"

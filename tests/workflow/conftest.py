@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.workflow.studies import ROOT, TINY, Study
+from tests.workflow.studies import INHERITED, ROOT, TINY, Study
+
+ENVIRONMENT = "my environment"  # Snakemake trips over a space in the path of its Python
 
 
 @pytest.fixture(scope="session")
@@ -16,13 +18,14 @@ def finished(tmp_path_factory):
     """The tiny study, run once for all workers, from a wheel and outside the checkout."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    study = Study(base / "finished", TINY, command=(str(base / "environment" / "bin" / "leeway"),))
+    study = Study(base / "finished", TINY, command=(str(base / ENVIRONMENT / "bin" / "leeway"),))
     with (base / "finished.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (study.results / "report.html").exists():
             install_wheel(base)
-            subprocess.run([*study.command, "init"], cwd=study.folder, check=True)
-            assert str(ROOT) not in study.run()
+            subprocess.run([*study.command, "init"], cwd=study.folder, env=INHERITED, check=True)
+            (study.folder / "first-screen.txt").write_text(study.run())
+            assert str(ROOT) not in (study.results / "logs" / "snakemake.log").read_text()
     return study
 
 
@@ -32,7 +35,7 @@ def install_wheel(base):
     subprocess.run(
         [*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", base, ROOT], check=True
     )
-    environment = base / "environment"
+    environment = base / ENVIRONMENT
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
     (wheel,) = base.glob("leeway-*.whl")
     subprocess.run(

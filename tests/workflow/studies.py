@@ -3,6 +3,7 @@
 import copy
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -17,6 +18,7 @@ from leeway.validation import read_study
 from leeway.workflow.plan import Plan
 
 ROOT = Path(__file__).parents[2]
+INHERITED = {k: v for k, v in os.environ.items() if not k.startswith(("LEEWAY_", "PYTHONPATH"))}
 NOTHING = {"training": {"targets": []}, "decision": {"networks": []}, "evolution": {"worlds": []}}
 TABLE = "x,y\n" + "".join(f"{k},{k % 7}\n" for k in range(40))
 METRIC = "def gap(a, b):\n    return abs(a[0].bias.sum() - b[0].bias.sum())\n"
@@ -67,6 +69,11 @@ class Study:
                 (self.folder / name).write_text(text)
 
     @property
+    def code(self):
+        """The usual command runs the checkout under test, and any other runs its own copy."""
+        return {"PYTHONPATH": str(ROOT)} if self.command == Study.command else {}
+
+    @property
     def results(self):
         return self.folder / self.config.get("results", "results")
 
@@ -77,9 +84,11 @@ class Study:
             return subprocess.Popen(
                 [*self.command, *arguments, "--configfile", overlay],
                 cwd=self.folder,
-                env=os.environ | self.environment,
+                env=INHERITED | self.code | self.environment,
                 stdout=screen,
                 stderr=subprocess.STDOUT,
+                # A shell's background jobs ignore interrupts, and so would their children.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     def run(self, *arguments, succeeds=True):
@@ -95,7 +104,10 @@ class Study:
         return self.screen.read_text()
 
     def would_run(self, *arguments):
-        return jobs_in(self.run("--dry-run", *arguments))
+        return jobs_in(self.run("--dry-run", "--show-snakemake", *arguments))
+
+    def ran(self, *arguments):
+        return jobs_in(self.run("--show-snakemake", *arguments))
 
     def dataset(self, name):
         return xr.load_dataset(self.results / f"{name}.nc")

@@ -3,7 +3,9 @@
 import errno
 import json
 import os
+import re
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -14,7 +16,7 @@ import xarray as xr
 
 from leeway import LeewayError
 from leeway.store.files import replacing, write_text
-from leeway.workflow.lock import locked
+from leeway.workflow.lock import living_driver, lock
 from tests.workflow.studies import METRIC, TINY, Study, jobs_in, wait_until
 
 DECISION, TRAINING = "results/decision/random.nc", "results/training/mine.nc"
@@ -66,12 +68,24 @@ def test_a_second_launch_is_refused_and_one_after_a_kill_waits_for_the_orphan(wa
     elsewhere.finish(elsewhere.start(overlay="other.yaml"))
 
     driver.kill()
-    again = study.start(TRAINING)
+    again = study.start(TRAINING, "--show-snakemake")
     wait_until(lambda: "Waiting for an earlier launch's process" in study.screen.read_text())
     (study.folder / "go-on").touch()
     assert "prepare training" not in jobs_in(study.finish(again))
     assert len((study.folder / "started").read_text().split()) == 1
     assert study.dataset("training/mine")["rounds"].max() == 2
+
+
+def test_status_shows_a_running_study_and_an_interrupt_blames_no_job(waiting):
+    study, driver, job = waiting
+    status = Study(study.folder, study.config).run("status")
+    assert re.search(r"training/mine +1 +\d+\n", status)
+    assert f"It is running (process {driver.pid} on" in status
+    for process in driver.pid, job:  # as a terminal would
+        os.kill(process, signal.SIGINT)
+    screen = study.finish(driver, succeeds=False)
+    assert screen.splitlines()[-1].startswith("Stopped after 0 of")
+    assert "Failed" not in screen
 
 
 def test_a_job_killed_while_writing_is_named_and_run_again(waiting):
@@ -80,8 +94,7 @@ def test_a_job_killed_while_writing_is_named_and_run_again(waiting):
     partial.write_text("half")
     psutil.Process(job).kill()
     assert (
-        "Cause: it was stopped from outside"
-        in study.finish(driver, succeeds=False).splitlines()[-1]
+        "Cause: it was killed from outside" in study.finish(driver, succeeds=False).splitlines()[-1]
     )
     (study.folder / "go-on").touch()
     study.run(TRAINING)
@@ -110,22 +123,27 @@ def test_one_failing_block_lets_the_rest_finish_and_is_named_last(tmp_path):
         {"seeds": [1, 2], "decision": TINY["decision"] | {"networks": [network], "gains": [1]}},
     )
     job, log, cause = study.run(DECISION, succeeds=False).splitlines()[-3:]
-    assert job == "Failed: simulate decision/random, seed 1"
+    assert job == "Failed: simulate decision/random, seed 1, and 1 other job"
     assert "ZeroDivisionError" in cause
     assert "gru.py" in (tmp_path / log.split()[-1]).read_text()
     assert len(list(study.results.glob("shards/decision/random/*.nc"))) == 2
+    status = study.run("status")
+    assert re.search(r"decision/random +2 +2 +2\n", status)
+    assert cause in status
 
 
-def test_truncated_files_are_made_again_while_a_result_is_open(study, finished):
+def test_damaged_files_are_made_again_while_a_result_is_open(study, finished):
     shard = max(
         study.results.glob("shards/training/mine/compare-*.nc"),
         key=lambda path: path.stat().st_size,
     )
-    for path in shard, study.folder / TRAINING:
-        os.truncate(path, path.stat().st_size // 2)
+    os.truncate(study.folder / TRAINING, 10_000)
+    with shard.open("r+b") as file:
+        file.seek(shard.stat().st_size // 2)
+        file.write(bytes(4096))
     study.config["decision"]["lapse"] = True
     with xr.open_dataset(study.folder / DECISION) as in_a_notebook:
-        ran = jobs_in(study.run(TRAINING, DECISION))
+        ran = study.ran(TRAINING, DECISION)
         xr.testing.assert_identical(in_a_notebook, finished.dataset("decision/random"))
     assert ran == {"compare training": 1, "combine training": 1, "combine decision": 1}
     xr.testing.assert_identical(study.dataset("training/mine"), finished.dataset("training/mine"))
@@ -139,7 +157,7 @@ def test_a_job_that_cannot_write_says_so_and_the_next_launch_finishes(study, fin
     assert "Is the disk or your quota full?" in study.run(TRAINING, succeeds=False).splitlines()[-1]
     assert not list(study.results.glob("training/*"))
     study.command = usual
-    assert jobs_in(study.run(TRAINING)) == {"combine training": 1}
+    assert study.ran(TRAINING) == {"combine training": 1}
     xr.testing.assert_identical(study.dataset("training/mine"), finished.dataset("training/mine"))
 
 
@@ -153,7 +171,7 @@ def test_a_file_system_without_locks(study, finished, tmp_path):
     study.environment["LD_PRELOAD"] = str(tmp_path / "nolocks.so")
     for path in [study.folder / DECISION, *study.results.glob("shards/decision/random/*.nc")]:
         path.unlink()
-    assert jobs_in(study.run(DECISION)) == {"simulate decision": 2, "combine decision": 1}
+    assert study.ran(DECISION) == {"simulate decision": 2, "combine decision": 1}
     xr.testing.assert_identical(
         study.dataset("decision/random"), finished.dataset("decision/random")
     )
@@ -169,8 +187,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def test_a_driver_on_another_host_holds_the_folder_until_it_falls_silent(tmp_path):
     (tmp_path / ".driver").write_text(json.dumps(["login2", 7, 0]))
-    with pytest.raises(LeewayError, match="process 7 on login2"), locked(tmp_path):
-        pass
+    with pytest.raises(LeewayError, match="process 7 on login2"):
+        lock(tmp_path)
     os.utime(tmp_path / ".driver", (0, time.time() - 100))
-    with locked(tmp_path) as after_a_kill:
-        assert after_a_kill
+    lock(tmp_path)
+    assert living_driver(tmp_path).startswith(f"process {os.getpid()} on")

@@ -8,6 +8,7 @@ from leeway.config.base import Hardware, NonNegative
 from leeway.config.kinds import Kind
 from leeway.decision.settings import Network
 from leeway.jobs.job import Job, Needs
+from leeway.jobs.memory import Memory
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -65,7 +66,14 @@ class Block:
     def subject(self) -> str:
         return f"decision/{self.network.name}"
 
-    def job(self, function: str, needs: Needs, simulated_time: float, **arguments: Any) -> Job:
+    def job(
+        self,
+        function: str,
+        needs: Needs,
+        simulated_time: float,
+        memory: Memory | None = None,
+        **arguments: Any,
+    ) -> Job:
         """A job from `runs`. `simulated_time` is the sum over one seed's trials and cells."""
         own = {"source": self.network.of_kind, "seeds": self.seeds, "hardware": self.hardware}
         return Job(
@@ -76,7 +84,12 @@ class Block:
             needs,
             resumes=True,
             core_seconds=len(self.seeds) * core_seconds(self.network, simulated_time),
+            memory=memory or self._simulation_memory(),
         )
+
+    def _simulation_memory(self) -> Memory:
+        """Trials and cells are split to fit. The coupling and a readout's regression are not."""
+        return Memory(working=32 * self.network.of_kind.rough_units() ** 2, settings="`units`")
 
 
 def core_seconds(network: Network, simulated_time: float) -> float:

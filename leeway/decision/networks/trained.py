@@ -8,6 +8,7 @@ from leeway.config.base import Count, NonNegative, Positive, Whole
 from leeway.decision.networks.kind import Block, Maker, Rate
 from leeway.decision.settings import Task
 from leeway.jobs.job import Job
+from leeway.jobs.memory import Memory
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -35,7 +36,10 @@ class Trained(Rate):
     def makers(self, block: Block) -> list[Job]:
         task = block.network.only(Task)
         time = self.updates * self.batch_trials * (task.settle_time + 12 * task.trial_time)
-        return [block.job("teaching:teach", {}, time, task=task)]
+        states = 4 * self.units * self.batch_trials * task.trial_time / task.dt
+        learned = 8 * len(block.seeds) * self.units**2
+        memory = Memory(learned, 3 * states, "`batch_trials`, `trial_time` or `units`")
+        return [block.job("teaching:teach", {}, time, memory, task=task)]
 
     def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
         import torch
