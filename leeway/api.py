@@ -11,6 +11,7 @@ from leeway.decision import plan as decision
 from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
 from leeway.evolution.settings import built_in_laws
+from leeway.jobs.cache import in_memory_only
 from leeway.jobs.job import Job, with_needs
 from leeway.store.saves import Saves
 from leeway.sweeps.pairing import Extent
@@ -75,8 +76,9 @@ def _run(
     points, hardware = _read(experiment, subject, settings)
 
     def compute(entries: list[Any]) -> xr.Dataset:
-        (planned,) = plan_entries(entries, lambda each, _: plan(each, hardware), _for_gpu)
-        return _compute(planned.dataset)
+        with in_memory_only():
+            (planned,) = plan_entries(entries, lambda each, _: plan(each, hardware), _for_gpu)
+            return _compute(planned.dataset)
 
     if against is None:
         return compute(points)

@@ -1,8 +1,4 @@
-"""The building blocks of every experiment's settings.
-
-Settings modules hold values and checks alone. Their code is left out of the digests that decide
-what reruns, so anything that computes a result belongs elsewhere.
-"""
+"""The building blocks of every experiment's settings."""
 
 import re
 from collections import Counter

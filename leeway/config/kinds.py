@@ -17,6 +17,7 @@ class Kind(Settings):
     """A kind's own settings. A subclass names itself in `kind`, and has a method `build`."""
 
     defaults: ClassVar[dict[str, Any]] = {}  # of the experiment's settings, where the kind's differ
+    read_by_prepare: ClassVar[set[str]] = set()  # and by no later job, which so ignores them
 
     def check_input(self) -> None:
         """Refuse a bad file or function. This runs before any job does."""

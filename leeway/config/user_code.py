@@ -6,7 +6,6 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -46,35 +45,7 @@ class Call:
             sys.path.append(folder)
         return runpy.run_path(str(self.file))[self.name]
 
-    def files_read(self) -> tuple[list[Path], list[Path]]:
-        """This file with the neighbours that it imports, and the files that they name in quotes."""
-        modules, data = [self.file] if self.file else [], []
-        for module in modules:
-            for node in ast.walk(_parse(module)):
-                imported = []
-                match node:
-                    case ast.Import(names):
-                        imported = [each.name for each in names]
-                    case ast.ImportFrom(package, names):
-                        imported = [
-                            package or "",
-                            *(f"{package or ''}.{each.name}" for each in names),
-                        ]
-                    case ast.Constant(str(text)):
-                        data += [
-                            path for path in (Path(text), module.parent / text) if isfile(path)
-                        ][:1]
-                for folder in modules[0].parent, module.parent:
-                    stems = [folder.joinpath(*name.split(".")) for name in imported if name]
-                    found = [path for s in stems for path in (Path(f"{s}.py"), s / "__init__.py")]
-                    modules += [
-                        path
-                        for path in found
-                        if isfile(path) and path not in modules and not _ours(path)
-                    ]
-        return modules, data
-
-    def failure(self, error: Exception) -> LeewayError:
+    def failure(self, error: BaseException) -> LeewayError:
         frames = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
@@ -85,10 +56,6 @@ class Call:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.name}" if self.file else self.name
-
-
-def _ours(path: Path) -> bool:
-    return path.resolve().is_relative_to(Path(__file__).resolve().parents[1])
 
 
 def _parse(path: Path) -> ast.Module:

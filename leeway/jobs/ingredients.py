@@ -1,7 +1,7 @@
 """A job's arguments, spelled out under names that a user would recognise."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,46 +10,81 @@ from pydantic import BaseModel
 from leeway.config.base import Hardware
 from leeway.config.kinds import Kind
 from leeway.config.user_code import Call
+from leeway.jobs.cache import file_digest
 from leeway.jobs.code import Code
-from leeway.jobs.digest import code_digests, digest
+from leeway.jobs.digest import digest
+from leeway.jobs.reach import Roots
 
 _LONGEST = 60  # characters of a value that is shown in full
 
 
-def ingredients_of(module: str, arguments: Mapping[str, Any]) -> dict[str, str]:
-    found = {f"code {name}": value for name, value in code_digests(module).items()}
-    for argument, value in sorted(arguments.items()):
-        for name, text in _spelled_out(argument, value):
-            while found.setdefault(name, text) != text:
-                name = f"{name} of {argument}"
-    return found
+class Arguments:
+    """The settings among a job's arguments as text, and the files and code that they refer to."""
+
+    def __init__(self, arguments: Mapping[str, Any], prepared: bool = False) -> None:
+        """Once `prepared`, the settings that only the prepare job reads are left out."""
+        self.settings: dict[str, str] = {}
+        self.files: list[Path] = []
+        self.calls: list[Call] = []
+        self._modules: set[str] = set()
+        self._functions: set[str] = set()
+        self._classes: set[type] = set()
+        self._prepared = prepared
+        for name in sorted(arguments):
+            self._add(name, arguments[name], name)
+
+    def roots(self, function: str, every_method: bool = False) -> Roots:
+        classes = {f"{c.__module__}:{c.__name__}" for each in self._classes for c in each.__mro__}
+        return Roots(
+            frozenset({function, *self._functions}),
+            frozenset(self._modules),
+            frozenset(name for name in classes if name.startswith("leeway.")),
+            every_method,
+        )
+
+    def file_digests(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for path in self.files:
+            add_apart(found, f"file {path.name}", file_digest(path))
+        return found
+
+    def _add(self, name: str, value: Any, argument: str) -> None:
+        if isinstance(value, BaseModel):
+            for key, part in self._plain(value).items():
+                self._add(key, part, argument)
+        else:
+            name = f"{name} of {argument}" if name in self.settings else name
+            add_apart(self.settings, name, shown(value, self._plain))
+
+    def _plain(self, value: Any) -> Any:
+        match value:
+            case Hardware():  # a result is as good from one device as from another
+                return {key: part for key, part in value if key != "device"}
+            case BaseModel():
+                self._classes.add(type(value))
+                unread = value.read_by_prepare if isinstance(value, Kind) and self._prepared else ()
+                return {key: part for key, part in value if key not in unread}
+            case Code():
+                self._modules.add(value.module)
+                self._functions.add(f"{value.module}:{value.function}")
+                return value.file_name
+            case Path():
+                self.files.append(value)
+                return value.name
+            case Call():
+                self.calls.append(value)
+                return value.name
+        raise TypeError(f"{type(value).__name__} has no digest")
 
 
-def _spelled_out(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, Kind | Code):
-        module = value.module if isinstance(value, Code) else type(value).__module__
-        yield from ((f"code {file}", text) for file, text in code_digests(module).items())
-    if isinstance(value, Hardware):
-        yield "engine", value.engine
-    elif isinstance(value, BaseModel):
-        for key, part in value:
-            yield from _spelled_out(key, part)
-    elif isinstance(value, Path):
-        yield f"file {value.name}", digest(value)
-    elif isinstance(value, Call):
-        yield f"function {value.name}", digest(value)
-    elif isinstance(value, list) and any(isinstance(part, Code | Call) for part in value):
-        yield name, shown([getattr(part, "file_name", None) or part.name for part in value])
-        for part in value:
-            yield from _spelled_out(name, part)
-    elif not isinstance(value, Code):
-        yield name, shown(value)
+def add_apart(found: dict[str, str], name: str, text: str) -> None:
+    """Add an ingredient, without replacing another of the same name."""
+    while name in found:
+        name += "'"
+    found[name] = text
 
 
-def shown(value: object) -> str:
-    """A plain value as short text, which differs whenever the value does."""
-    try:
-        text = json.dumps(value, sort_keys=True)
-    except TypeError:
-        return digest(value)
+def shown(value: object, plain: Any = None) -> str:
+    """A value as short text, which differs whenever the value does."""
+    text = json.dumps(value, sort_keys=True, default=plain)
     return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 20]}... {digest(text)}"

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 from leeway import FORMAT_VERSION
 from leeway.errors import LeewayError
-from leeway.jobs.digest import digest, forget
-from leeway.jobs.ingredients import ingredients_of, shown
+from leeway.jobs import reach, rehearsal
+from leeway.jobs.digest import content_digest, digest
+from leeway.jobs.ingredients import Arguments, shown
 from leeway.jobs.memory import Memory
 
 SHARD_STAGES = ("prepare", "train", "compare", "simulate", "evolve")
@@ -39,6 +40,7 @@ class Job:
     core_seconds: float = 0  # a rough guess at its time on one core, for the forecast
     memory: Memory = field(default_factory=Memory)
     part: str = ""  # tells apart the jobs of one stage and subject that have products
+    rehearsal: "Job | None" = None  # runs the user's code briefly, so planning sees what it loads
 
     @property
     def experiment(self) -> str:
@@ -64,27 +66,57 @@ class Job:
 
     @cached_property
     def ingredients(self) -> dict[str, str]:
-        """All of its own that the digest covers: settings, `file NAME` and `code PATH`."""
-        own = {"job": self.function} | ingredients_of(self.module, self.arguments)
-        if self.products:
-            own["products"] = shown([path.as_posix() for path in self.products])
-        recorded = self.settings or {}
-        return own | {f"recorded {key}": shown(value) for key, value in recorded.items()}
+        """All of its own that the digest covers: settings, `data`, `file NAME` and `code PATH`."""
+        given = self._given()
+        if self._counts_by_content(given):
+            return {"job": self.function, "data": rehearsal.content_of(self)}
+        loaded = rehearsal.loaded_by(given.calls, self.rehearsal) if self._runs(given) else {}
+        return self._declared(given) | loaded
 
     @cached_property
     def digest(self) -> str:
-        return digest([self.ingredients, [job.digest for job in self.needed]])
+        needs = {
+            name: need.digest if isinstance(need, Job) else [job.digest for job in need]
+            for name, need in self.needs.items()
+        }
+        return digest([self.ingredients, needs])
 
     def require_unchanged(self, code: bool = True) -> None:
-        """Fail if its files, or Leeway's `code`, are no longer as they were when it was planned."""
-        forget()
-        planned, now = self.ingredients, replace(self).ingredients
+        """Fail if its files or its code are no longer as they were when it was planned.
+
+        Without `code`, those of Leeway's modules that were imported by the last call may differ.
+        """
+        planned = self.ingredients
+        reach.forget(imported_too=code)
+        now = replace(self).ingredients
         for name in sorted(planned.keys() | now.keys()):
-            if planned.get(name) != now.get(name) and (code or not name.startswith("code leeway/")):
+            if planned.get(name) != now.get(name):
                 raise LeewayError(
                     f"This job's {name} was edited after the study started, so its result would "
                     "be mislabelled. Run the same command again."
                 )
+
+    def _given(self) -> Arguments:
+        return Arguments(self.arguments, prepared=self.stage != "prepare")
+
+    def _counts_by_content(self, given: Arguments) -> bool:
+        """The user's data does, so that neither its format nor the reader's code matters."""
+        return self.stage == "prepare" and bool(given.files or given.calls)
+
+    def _runs(self, given: Arguments) -> bool:
+        """Whether it runs the user's code."""
+        return bool(given.calls) and not self.is_stamped
+
+    def _declared(self, given: Arguments) -> dict[str, str]:
+        roots = given.roots(self.function, every_method=self.stage in ("draw", "report"))
+        own = {"job": self.function} | given.settings | given.file_digests()
+        own |= {f"code {file}": text for file, text in reach.code_digests(roots).items()}
+        if self.products:
+            own["products"] = shown([path.as_posix() for path in self.products])
+        if self.settings is not None:
+            own["format_version"] = shown(FORMAT_VERSION)
+            own |= {f"recorded {key}": shown(value) for key, value in self.settings.items()}
+        return own
 
     @property
     def path(self) -> Path:
@@ -124,7 +156,7 @@ class Job:
         }
         if self.resumes:
             given["saves"] = saves
-        result = resolve_name(self.function)(**given, **self.arguments)
+        result = self._call(given)
         if self.resumes:
             saves.note_origins_in(result)
         if self.settings is not None:
@@ -135,14 +167,28 @@ class Job:
             }
         return result
 
+    def _call(self, needs: dict[str, Any]) -> Any:
+        """Run the function, and hold the user's data and code to what planning saw of them."""
+        run = partial(resolve_name(self.function), **needs, **self.arguments)
+        given = self._given()
+        if not (self._counts_by_content(given) or self._runs(given)):
+            return run()
+        if "ingredients" not in vars(self):
+            # From Python nothing was planned or rehearsed, and the result speaks for itself.
+            result = run()
+            vars(self)["ingredients"] = {"job": self.function, "data": content_digest(result)}
+        elif self._counts_by_content(given):
+            result = run()
+            rehearsal.require_content(self, result, self.ingredients["data"])
+        else:
+            with rehearsal.loading_only(self.ingredients, given.calls):
+                result = run()
+        return result
+
     def check_input(self) -> None:
-        source = self.arguments["source"]
-        try:
-            source.check_input()
-        except Exception as error:
-            if isinstance(error, LeewayError) or not hasattr(source, "call"):
-                raise
-            raise source.call.failure(error) from error
+        """Refuse a bad source, unless that was seen to when its content was worked out."""
+        if not any(job._counts_by_content(job._given()) for job in [self, *self.needed]):
+            rehearsal.check(self.arguments["source"])
 
 
 # A shard that the function has no parameter for is an error, and so is never dropped unread.

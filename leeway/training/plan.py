@@ -31,7 +31,14 @@ def plan_dataset(
             resumes=stage == "train",
             core_seconds=cost[0],
             memory=cost[1],
+            rehearsal=own_metrics_tried() if "metrics" in arguments else None,
         )
+
+    def own_metrics_tried() -> Job:
+        own = [metric for metric in target.metrics if not isinstance(metric, str)]
+        arguments = {"architecture": how["architecture"], "metrics": own}
+        function = "leeway.training.runs.rehearsal:try_metrics"
+        return Job("compare", subject, function, arguments, {"data": data})
 
     usual_block = (
         _GPU_SEEDS if for_gpu else per_cpu_job(costs.training(_USUAL_TWINS)[0], _GPU_SEEDS)

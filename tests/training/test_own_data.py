@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import leeway
+from leeway.jobs.job import Job
+from leeway.jobs.rehearsal import content_of
 from leeway.training.runs.prepare import prepare
 from leeway.training.targets.function import Function
 
@@ -50,7 +52,8 @@ def test_a_function_target_is_learned():
 )
 def test_a_bad_function_is_refused(make, message):
     with pytest.raises(leeway.LeewayError, match=message):
-        Function(kind="function", call=make).check_input()
+        source = Function(kind="function", call=make)
+        content_of(Job("prepare", "", "leeway.training.runs.prepare:prepare", {"source": source}))
 
 
 def test_a_function_may_bring_its_own_held_out_rows():

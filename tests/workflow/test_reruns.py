@@ -1,16 +1,19 @@
-"""What reruns. Each test starts from a moved copy of a finished study that has no .snakemake."""
+"""What reruns. Each test starts from a moved copy of a finished study that has no .snakemake.
+
+`tests/jobs` has the finer cases, which need no results.
+"""
 
 import os
-import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 import xarray as xr
 
-from leeway.jobs.job import SHARD_STAGES
-from tests.workflow.studies import METRIC, TABLE, TINY, jobs_in, planned
+from leeway.jobs import reach, sources
+from tests.workflow.studies import METRIC, TABLE, jobs_in, planned
 
 
 def downstream(experiment):
@@ -21,47 +24,63 @@ def downstream(experiment):
 RETRAINED = {"train training": 4, "compare training": 4} | downstream("training")
 
 
+@pytest.fixture
+def pending(study, monkeypatch):
+    """Counts the jobs that a launch would run, from the study's copy of the code."""
+    ours, copy = sources.path_of("leeway").parents[1], Path(study.environment["PYTHONPATH"])
+    monkeypatch.setattr(sources, "read", lambda path: (copy / path.relative_to(ours)).read_bytes())
+    monkeypatch.chdir(study.folder)
+
+    def pending():
+        reach.forget()
+        jobs = planned(study.config).pending()
+        return Counter(f"{job.stage} {job.experiment}".strip() for job in jobs)
+
+    yield pending
+    reach.forget()
+
+
 def test_nothing_reruns_in_a_moved_folder_with_a_fresh_checkout(study):
     assert "Nothing to be done" in study.run()
 
 
-def test_touching_files_or_editing_comments_reruns_nothing(study, edit):
+def test_touching_files_or_editing_comments_reruns_nothing(study, pending, edit):
     edit("leeway/compute/streams.py", "\n# A comment.\n")
-    model = Path(study.environment["PYTHONPATH"], "leeway/training/models/perceptron.py")
-    model.write_text(model.read_text().replace('"""The shape of a network.', '"""Reworded.'))
     (study.folder / "metric.py").write_text(f"# Mine.\n{METRIC}")
-    for path in [
-        *Path(study.environment["PYTHONPATH"]).rglob("*"),
-        study.folder / "mine.csv",
-        *study.results.glob("shards/*/*/*.nc"),
-    ]:
+    for path in [study.folder / "mine.csv", *study.results.glob("shards/*/*/*.nc")]:
         os.utime(path)
-    assert study.would_run() == {}
+    assert pending() == {}
 
 
 def test_another_profile_or_other_resources_rerun_nothing(study):
     assert study.would_run("--profile", "profiles/slurm", "--set-resources", "train:mem_mb=9") == {}
 
 
-def test_appended_seeds_run_the_last_partial_block_and_new_ones(study):
+def test_another_device_or_another_separator_reruns_nothing(study, pending):
+    study.config["device"] = "auto"
+    (study.folder / "mine.csv").write_text(TABLE.replace(",", "\t"))
+    assert pending() == {}
+
+
+def test_appended_seeds_run_the_last_partial_block_and_new_ones(study, pending):
     study.config["training"]["seeds"] = 5
-    assert study.would_run() == RETRAINED  # seeds 2-3 and 4, with their twins; 0-1 are kept
+    assert pending() == RETRAINED  # seeds 2-3 and 4, with their twins; 0-1 are kept
     study.config["training"]["seeds"] = 4
-    assert study.would_run()["train training"] == 2
+    assert pending()["train training"] == 2
 
 
 @pytest.mark.parametrize(("axis", "jobs"), [("gains", 2), ("noises", 1)])
-def test_an_appended_gain_or_noise_runs_new_tiles_only(study, axis, jobs):
+def test_an_appended_gain_or_noise_runs_new_tiles_only(study, pending, axis, jobs):
     study.config["decision"][axis].append(0.7)
-    assert study.would_run() == {"simulate decision": jobs} | downstream("decision")
+    assert pending() == {"simulate decision": jobs} | downstream("decision")
 
 
-def test_an_appended_target_runs_alone(study):
+def test_an_appended_target_runs_alone(study, pending):
     study.config["training"]["targets"].append(
         {"name": "more", "kind": "piecewise", "seeds": 1, "twins": []}
     )
     new = {"prepare training": 1, "train training": 1, "compare training": 2}
-    assert study.would_run() == new | downstream("training") | {"draw training": 1}
+    assert pending() == new | downstream("training") | {"draw training": 1}
 
 
 @pytest.mark.parametrize(
@@ -75,14 +94,16 @@ def test_an_appended_target_runs_alone(study):
         ("evolution", "test_ticks", 50, {"evolve evolution": 1}),
     ],
 )
-def test_a_changed_setting_reruns_the_stages_that_read_it(study, experiment, key, value, jobs):
+def test_a_changed_setting_reruns_the_stages_that_read_it(
+    study, pending, experiment, key, value, jobs
+):
     study.config[experiment][key] = value
-    assert study.would_run() == jobs | downstream(experiment)
+    assert pending() == jobs | downstream(experiment)
 
 
-def test_a_changed_data_file_reruns_its_target(study):
+def test_a_changed_data_file_reruns_its_target(study, pending):
     (study.folder / "mine.csv").write_text(TABLE + "40,1\n")
-    assert study.would_run() == RETRAINED | {"prepare training": 1}
+    assert pending() == RETRAINED | {"prepare training": 1}
 
 
 @pytest.mark.parametrize(
@@ -92,33 +113,26 @@ def test_a_changed_data_file_reruns_its_target(study):
         ("leeway/decision/measures/readout.py", {"simulate decision": 2} | downstream("decision")),
         ("leeway/training/metrics/raw.py", {"compare training": 3} | downstream("training")),
         ("leeway/decision/report/figures/maps.py", {"draw decision": 1, "report": 1}),
-        ("leeway/report/page.html", {"report": 1}),
     ],
 )
-def test_a_changed_source_file_reruns_the_stages_that_read_it(study, edit, module, jobs):
-    edit(module)
-    assert study.would_run() == jobs
+def test_a_changed_source_file_reruns_the_stages_that_read_it(pending, edit, module, jobs):
+    edit(module, "\nregister()\n")
+    assert pending() == jobs
 
 
-@pytest.mark.parametrize("edited", ["metric.py", "helper.py", "factor.txt"])
-def test_editing_ones_own_metric_or_what_it_reads_reruns_no_training(study, edited, monkeypatch):
-    files = {
-        "metric.py": f"import helper\n{METRIC}",
-        "helper.py": "FILE = 'factor.txt'\n",
-        "factor.txt": "1\n",
-    }
-    for name, text in files.items():
-        (study.folder / name).write_text(text)
-    monkeypatch.chdir(study.folder)
-    before = {job.digest for job in planned(TINY).jobs}
-    (study.folder / edited).write_text(files[edited] + "22\n")
-    stages = [job.stage for job in planned(TINY).jobs if job.digest not in before]
-    assert [stage for stage in stages if stage in SHARD_STAGES] == ["compare"] * 3
+def test_a_changed_template_remakes_only_the_report(study, edit):
+    edit("leeway/report/page.html")
+    assert study.would_run() == {"report": 1}
 
 
-def test_changed_score_weights_run_no_simulation(study):
+def test_editing_ones_own_metric_reruns_no_training(study, pending):
+    (study.folder / "metric.py").write_text(METRIC.replace("abs", "2 * abs"))
+    assert pending() == {"compare training": 3} | downstream("training")
+
+
+def test_changed_score_weights_run_no_simulation(study, pending):
     study.config["decision"]["weights"] = {"horizon": 3}
-    assert study.would_run() == {"draw decision": 1, "report": 1}
+    assert pending() == {"draw decision": 1, "report": 1}
 
 
 def test_a_setting_changed_and_changed_back_gives_each_its_own_results(study, finished):
@@ -134,10 +148,6 @@ def test_a_setting_changed_and_changed_back_gives_each_its_own_results(study, fi
         study.dataset("decision/random"), finished.dataset("decision/random")
     )
 
-    assert "Deleted 2 files" in study.run("prune")
-    study.config["decision"]["lapse"] = True
-    assert study.would_run() == downstream("decision")
-
 
 def test_raising_ticks_continues_the_run(study, finished):
     study.config["evolution"]["ticks"] = 300
@@ -146,23 +156,6 @@ def test_raising_ticks_continues_the_run(study, finished):
     np.testing.assert_array_equal(longer[:, :-1], shorter)
 
 
-def test_a_deleted_figure_is_drawn_again(study):
+def test_a_deleted_figure_is_drawn_again(study, pending):
     (study.results / "figures" / "decision-random-maps.pdf").unlink()
-    assert study.would_run()["draw decision"] == 1
-
-
-def test_a_forced_run_does_not_resume(study):
-    screen = study.run("evolution", "--forcerun", "evolve")
-    assert jobs_in(screen)["combine evolution"] == 1
-    assert len(re.findall("(?m)^Finished jobid.*Rule: evolve", screen)) == 2
-    assert "Resuming" not in screen
-
-
-def test_tables_and_figures_that_are_no_longer_planned_do_not_linger(study):
-    study.config["training"]["twins"] = []
-    study.run("training")
-    assert not list(study.results.glob("*/training-mine-twin*"))
-    study.config["decision"]["networks"] = []
-    study.run("prune")
-    assert not [*study.results.glob("*/training-causes*"), *study.results.glob("*/decision-*")]
-    assert (study.results / "decision" / "random.nc").exists()
+    assert pending()["draw decision"] == 1

@@ -14,7 +14,8 @@ from llvmlite import binding
 from numba.extending import register_jitable
 
 from leeway.compute.kernels import arithmetic
-from leeway.jobs.digest import code_digest, digest
+from leeway.jobs.digest import digest
+from leeway.jobs.reach import code_digest
 
 CPU_FEATURES = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}

@@ -31,6 +31,10 @@ class Source(Kind):
         """The jobs that make a block's networks, which its simulations wait for."""
         return []
 
+    def rehearsal(self, block: "Block") -> Job | None:
+        """A job that runs the user's code briefly, so that planning sees what it loads."""
+        return None
+
     def check_entry(self, network: Network) -> None:
         """Raise ValueError for settings of the experiment that do not suit this kind."""
 
@@ -85,6 +89,7 @@ class Block:
             resumes=True,
             core_seconds=len(self.seeds) * core_seconds(self.network, simulated_time),
             memory=memory or self._simulation_memory(),
+            rehearsal=own["source"].rehearsal(self),
         )
 
     def _simulation_memory(self) -> Memory:

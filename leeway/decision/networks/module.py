@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Literal
 
 from leeway.config.base import UserFunction
-from leeway.decision.networks.kind import Maker, Source
+from leeway.decision.networks.kind import Block, Maker, Source
+from leeway.jobs.job import Job
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -18,11 +19,11 @@ class Module(Source):
     call: UserFunction
     """`file.py:function`, which takes a seed and returns a torch module with a `step`."""
 
-    def check_input(self) -> None:
-        from leeway.compute.streams import CPU
-        from leeway.decision.models.module import make_module
-
-        make_module(self.call.load(), 0, CPU)
+    def rehearsal(self, block: Block) -> Job:
+        arguments = {"call": self.call, "seeds": block.seeds}
+        return Job(
+            "simulate", block.subject, "leeway.decision.runs.rehearsal:try_modules", arguments
+        )
 
     def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
         from leeway.decision.models.module import ModuleNetwork, make_module

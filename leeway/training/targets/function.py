@@ -23,17 +23,6 @@ class Function(Source):
     """`cross_entropy` for classes, or `squared_error` for amounts. Text, booleans and pandas
     categories are classes. Whole numbers that repeat could be either, and need this setting."""
 
-    def check_input(self) -> None:
-        once, again = self.build(), self.build()
-        if not (
-            np.array_equal(once.inputs, again.inputs)
-            and np.array_equal(once.outputs, again.outputs)
-        ):
-            raise LeewayError(
-                f"{self.call} returns other numbers each time it is called. Seed its random "
-                "numbers, so that every seed and every rerun learns the same data."
-            )
-
     def build(self) -> Rows:
         returned = self.call.load()()
         if not isinstance(returned, tuple | list) or len(returned) not in (2, 4):

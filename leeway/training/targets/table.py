@@ -64,9 +64,6 @@ class Table(TextFormat, Source):
         outputs = len(self.outputs)
         return self.path.stat().st_size // 30, len(self.inputs) + self.lags * outputs, outputs
 
-    def check_input(self) -> None:
-        self.build()
-
     def build(self) -> Rows:
         from leeway.readers.columns import read_columns
 
