@@ -5,9 +5,11 @@ import re
 
 from leeway.jobs.syntax import dotted, is_docstring
 
-# Modules and definitions that only name, carry, store or announce what others compute.
+# Modules and definitions that only name, store, check or announce what others compute.
 PLUMBING = (
+    "leeway.compute.diagnosis",
     "leeway.compute.progress",
+    "leeway.compute.rehearsal",
     "leeway.config.user_code",
     "leeway.errors",
     "leeway.jobs",
@@ -17,7 +19,8 @@ PLUMBING = (
     "leeway.store.saves",
     "leeway.store.seals",
 )
-_CHECK = re.compile(r"_?(check|require)(_\w+)?")
+# `vet` may also change to torch, which counts no more than a change of device does.
+_CHECK = re.compile(r"_?(check|require)(_\w+)?|vet")
 _MESSAGE = re.compile(r"print|warnings\.warn|(logging|_?log(ger)?)\.(debug|info|warning|error)")
 # A condition that calls only these does nothing but give its answer.
 _QUESTIONS = {"abs", "all", "any", "callable", "hasattr", "isfinite", "isinstance", "isnan"}
@@ -52,6 +55,8 @@ def _trim(node: ast.AST, bars: frozenset[str], caught: bool) -> None:
     match node:
         case ast.Raise(ast.Call(error)):
             node.exc, node.cause = error, None
+        case ast.Expr(ast.Call(ast.Attribute(_, "use_torch")) as call):
+            call.args = []  # the reason that it logs
         case ast.AnnAssign():
             node.annotation = _if_acted_on(node.annotation) or ast.Constant(None)
         case ast.FunctionDef(args=given):

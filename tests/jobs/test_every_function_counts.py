@@ -23,6 +23,7 @@ PACKAGE = Path(leeway.__file__).parent
 EXEMPT = {
     "leeway/jobs/": "calls the job, and names its result and numba's cache",
     "leeway/config/user_code.py": "finds the user's function, whose own code counts",
+    "leeway/compute/devices.py:vet": "checks a GPU's kernels; both engines count regardless",
     "leeway/compute/progress.py": "draws the bar",
     "leeway/store/saves.py": "a resumed run equals an unbroken one, as its own tests hold",
     "leeway/store/origins.py:provenance": "records the device and the versions",
@@ -175,14 +176,15 @@ def test_every_engine_counts_though_this_machine_runs_only_some(editor, experime
     pytest.importorskip("triton")
     modules = modules_in(PACKAGE / experiment / "engines")
     engines = [each for each in modules if each.__name__.endswith(("_gpu", "_cpu", "_torch"))]
-    own = [
-        value
-        for module in engines
-        for value in vars(module).values()
-        if getattr(getattr(value, "fn", value), "__module__", None) == module.__name__
-    ]
-    job = next(job for job in jobs_of(BUILT_IN) if job.stage == stage)
-    missed, edited = unnoticed(editor, {job: compiled_with(own)})
+    jobs = [job for job in jobs_of(BUILT_IN) if job.stage == stage]
+    evolved = [job for job in jobs if job.subject == "decision/evolved"]
+    own = defaultdict(list)
+    for module in engines:
+        job = (evolved if ".evolved_" in module.__name__ else jobs)[0]
+        for value in vars(module).values():
+            if getattr(getattr(value, "fn", value), "__module__", None) == module.__name__:
+                own[job].append(value)
+    missed, edited = unnoticed(editor, {job: compiled_with(own[job]) for job in own})
     assert not missed
     assert len(engines) >= 3
     assert "random_ticks" in edited or "half_tanh" in edited

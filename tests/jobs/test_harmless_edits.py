@@ -14,18 +14,22 @@ import leeway
 from leeway.errors import LeewayError
 from leeway.jobs import reach
 from leeway.jobs.job import Job
-from tests.jobs.small_study import BUILT_IN, HEAVY, TABLE, adding, jobs_of, new_stages
+from tests.jobs.small_study import BUILT_IN, HEAVY, TABLE, WIRED, adding, jobs_of, new_stages
 
 ROOT = Path(leeway.__file__).parents[1]
 FILES = sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "leeway").rglob("*.py"))
-CONFIG = adding(BUILT_IN, [TABLE])
+CONFIG = adding(BUILT_IN, [TABLE], [WIRED])
 
 
 def reword(node, file):
     match node:
         case ast.Raise(ast.Call() as call):
             call.args[:1] = [ast.Constant("In other words.")]
-        case ast.Call(ast.Name("progress") | ast.Attribute(ast.Name("logging"))):
+        case ast.Call(
+            ast.Name("progress")
+            | ast.Attribute(ast.Name("logging"))
+            | ast.Attribute(_, "use_torch")
+        ):
             node.args[:1] = [ast.Constant("In other words.")]
         case _:
             return False
@@ -68,6 +72,7 @@ EDITS = {
     "checks": editing_functions(
         lambda node, _: node.name.lstrip("_").partition("_")[0] in ("check", "require")
     ),
+    "the kernels' checks": named("vet", "rehearsals", "gpu_fault", "fault"),
     "cost estimates": named("rough_", "core_seconds"),
     "planning": in_files("plan.py", "planning.py", "validation.py", "workflow/", "config/"),
     "digests": in_files("leeway/jobs/"),
@@ -126,7 +131,7 @@ class Ring(Rate):
 PLAN = """
 import sys
 from tests.jobs.small_study import *
-new = new_stages(adding(BUILT_IN, [TABLE]), set(map(__import__("pathlib").Path, sys.argv)))
+new = new_stages(adding(BUILT_IN, [TABLE], [WIRED]), set(map(__import__("pathlib").Path, sys.argv)))
 print(sorted(new), sys.modules["leeway"].__file__)
 """
 

@@ -30,7 +30,7 @@ class File(GraphFormat, Rate):
     rewire: bool = False
     """Whether each seed shuffles the wiring, keeping every cell's degrees: the null model."""
 
-    read_by_prepare = {"path", "layout", "source", "columns", *TextFormat.model_fields}
+    read_by_prepare = set(GraphFormat.model_fields)
 
     def check_input(self) -> None:
         from leeway.decision.models.radius import check_radius
