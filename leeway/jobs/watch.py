@@ -16,7 +16,15 @@ from leeway.jobs.cache import mark
 OURS = Path(__file__).parents[1]
 _SYSTEM = [OURS, *map(Path, [sysconfig.get_path("stdlib"), "/proc", "/sys", "/dev", "/etc"])]
 _SYSTEM += map(Path, ["/usr/lib", "/usr/lib64", "/usr/share", "/System"])
-_LIBRARY_FOLDERS = ("site-packages", "dist-packages", "__pycache__", "torchinductor_", ".triton")
+_LIBRARY_FOLDERS = (
+    "site-packages",
+    "dist-packages",
+    "__pycache__",
+    "torchinductor_",
+    ".snakemake",
+    ".triton",
+)
+_CACHES = ("MPLCONFIGDIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
 _UNSEEN_WORK = {"os.fork", "os.posix_spawn", "os.system", "socket.connect", "subprocess.Popen"}
 _LOADS = {"ctypes.dlopen", "sqlite3.connect"}
 _GLOBS = {"glob.glob": 0, "pathlib.Path.glob": 1, "pathlib.Path.rglob": 1}  # the pattern's place
@@ -138,6 +146,8 @@ def absolute(name: Any) -> Path:
 def is_users(name: Any) -> bool:
     path = Path(os.path.normpath(absolute(name)))
     if any(part.startswith(_LIBRARY_FOLDERS) for part in path.parts):
+        return False
+    if any(path.is_relative_to(os.environ[name]) for name in _CACHES if os.environ.get(name)):
         return False
     return not any(map(path.is_relative_to, _SYSTEM)) or path.is_relative_to("/dev/shm")
 

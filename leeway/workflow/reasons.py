@@ -67,8 +67,9 @@ def _changes(before: dict[str, str], now: dict[str, str]) -> list[str]:
         kind, _, rest = name.partition(" ")
         if old == new:
             continue
-        if kind in ("file", "code"):
-            changes.append(f"{rest} {'changed' if old and new else 'is new' if new else 'is gone'}")
+        if kind in ("file", "code", "folder", "variable", "data"):
+            how = "changed" if old and new else "is new" if new else "is gone"
+            changes.append(f"{rest or 'its data'} {how}")
         else:
             key = name.removeprefix("recorded ")
             changes.append(f"{key} is {new or 'unset'} (was {old or 'unset'})")

@@ -20,15 +20,14 @@ from leeway.workflow.lock import living_driver, lock
 from tests.workflow.studies import METRIC, TINY, Study, jobs_in, wait_until
 
 DECISION, TRAINING = "results/decision/random.nc", "results/training/mine.nc"
-# A target whose job waits, so that a test can act while it runs. Its file names are spelled in
-# parts, or they would count as files that it reads.
+# A target whose job waits, so that a test can act while it runs.
 WAITING = """
 import os, sys, time
 def make():
     if "snakemake/scripts" in sys.argv[0]:
-        with open("star" + "ted", "a") as file:
+        with open("started", "a") as file:
             print(os.getpid(), file=file)
-        while not os.path.exists("go" + "-on"):
+        while not os.path.exists("go-on"):
             time.sleep(0.05)
     return range(20), range(20)
 """
@@ -114,9 +113,9 @@ def test_code_edited_during_a_job_never_gives_a_mislabelled_result(waiting):
 
 def test_one_failing_block_lets_the_rest_finish_and_is_named_last(tmp_path):
     gru = (Path(__file__).parents[2] / "examples" / "gru.py").read_text()
-    (tmp_path / "gru.py").write_text(
-        gru.replace("    return GatedNetwork(32)", "    return GatedNetwork(4 // (seed != 1))")
-    )
+    # It fails only in the job, since planning would catch it otherwise.
+    fails = "GatedNetwork(4 // (seed != 1 or 'snakemake/scripts' not in sys.argv[0]))"
+    (tmp_path / "gru.py").write_text(f"{gru.replace('GatedNetwork(32)', fails)}import sys\n")
     network = {"name": "random", "kind": "module", "call": "gru.py:make", "seeds_per_job": 1}
     study = Study(
         tmp_path,

@@ -13,7 +13,7 @@ import pytest
 import xarray as xr
 
 from leeway.jobs import reach, sources
-from tests.workflow.studies import METRIC, TABLE, jobs_in, planned
+from tests.workflow.studies import METRIC, TABLE, planned
 
 
 def downstream(experiment):
@@ -41,7 +41,7 @@ def pending(study, monkeypatch):
 
 
 def test_nothing_reruns_in_a_moved_folder_with_a_fresh_checkout(study):
-    assert "Nothing to be done" in study.run()
+    assert "The study is up to date" in study.run()
 
 
 def test_touching_files_or_editing_comments_reruns_nothing(study, pending, edit):
@@ -143,7 +143,7 @@ def test_a_setting_changed_and_changed_back_gives_each_its_own_results(study, fi
 
     shutil.rmtree(study.folder / ".snakemake")
     study.config["decision"]["gains"] = [0.5, 3]
-    assert jobs_in(study.run(target)) == {"combine decision": 1}
+    assert study.ran(target) == {"combine decision": 1}
     xr.testing.assert_identical(
         study.dataset("decision/random"), finished.dataset("decision/random")
     )
@@ -151,7 +151,9 @@ def test_a_setting_changed_and_changed_back_gives_each_its_own_results(study, fi
 
 def test_raising_ticks_continues_the_run(study, finished):
     study.config["evolution"]["ticks"] = 300
-    assert "Resuming from step 200" in study.run("results/evolution/seasons.nc")
+    study.run("results/evolution/seasons.nc")
+    logs = study.results.glob("logs/evolution/seasons/*.log")
+    assert any("Resuming from step 200" in log.read_text() for log in logs)
     longer, shorter = (each.dataset("evolution/seasons")["energy"] for each in (study, finished))
     np.testing.assert_array_equal(longer[:, :-1], shorter)
 
