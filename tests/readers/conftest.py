@@ -34,7 +34,7 @@ def advice():
 
     def advice(kind, message):
         with pytest.raises(LeewayError, match=message) as refusal:
-            kind.check_input()
+            kind.build() if isinstance(kind, Table) else kind.check_input()
         return [yaml.safe_load(each) for each in re.findall(r"`(\w+: [^`]+)`", str(refusal.value))]
 
     return advice
