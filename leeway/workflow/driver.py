@@ -60,6 +60,7 @@ class Driver(logging.Handler):
                 self._freeze_config()
                 self._is_diverted = terminal.divert_to(results / DRIVER_LOG)
                 recovery.clear_damage(self._plan)
+                recovery.clear_outdated(self._plan)
         if self._workflow.executor_plugin.name == "slurm":
             from leeway.workflow.slurm.executor import SlurmExecutor
 

@@ -54,6 +54,18 @@ def clear_damage(plan: Plan) -> None:
                 path.unlink()
 
 
+def clear_outdated(plan: Plan) -> None:
+    """Delete the shards that were computed from one that is about to be made again.
+
+    On other hardware it may come out otherwise, and they would then describe runs that are gone.
+    """
+    remade = {job for job in plan.pending() if job.stage != "prepare"}
+    for job in plan.jobs:
+        if not job.is_stamped and not remade.isdisjoint(job.needed):
+            remade.add(job)
+            (plan.results / job.path).unlink(missing_ok=True)
+
+
 def _files(results: Path, job: Job) -> Iterator[Path]:
     if job.is_stamped:
         names = {*map(str, job.products), *products_of(results / job.path)}

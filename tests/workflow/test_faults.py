@@ -17,7 +17,8 @@ import xarray as xr
 from leeway import LeewayError
 from leeway.store.files import replacing, write_text
 from leeway.workflow.lock import living_driver, lock
-from tests.workflow.studies import METRIC, TINY, Study, jobs_in, wait_until
+from leeway.workflow.recovery import clear_outdated
+from tests.workflow.studies import METRIC, TINY, Study, jobs_in, planned, wait_until
 
 DECISION, TRAINING = "results/decision/random.nc", "results/training/mine.nc"
 # A target whose job waits, so that a test can act while it runs.
@@ -146,6 +147,17 @@ def test_damaged_files_are_made_again_while_a_result_is_open(study, finished):
         xr.testing.assert_identical(in_a_notebook, finished.dataset("decision/random"))
     assert ran == {"compare training": 1, "combine training": 1, "combine decision": 1}
     xr.testing.assert_identical(study.dataset("training/mine"), finished.dataset("training/mine"))
+
+
+def test_what_was_computed_from_a_lost_shard_is_not_mixed_with_its_replacement(study, monkeypatch):
+    monkeypatch.chdir(study.folder)
+    plan = planned(TINY)
+    lost = next(job for job in plan.jobs if job.arguments.get("seeds") == [2])
+    for path in plan.results / lost.path, Path(TRAINING):
+        path.unlink()
+    clear_outdated(plan)
+    stages = [job.stage for job in plan.pending()]
+    assert (stages.count("train"), stages.count("compare")) == (2, 3)
 
 
 def test_a_job_that_cannot_write_says_so_and_the_next_launch_finishes(study, finished):
