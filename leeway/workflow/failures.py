@@ -37,7 +37,7 @@ def slurm_failure(log: Path, cause: str | None, slurm_log: Path | None) -> Failu
     stops = [line for line in lines if "slurmstepd" in line]
     if stops or lines:
         quoted = "\n".join(stops[-2:] or lines[-6:])
-        return Failure(f"it ended without a result. Slurm's log ends:\n{quoted}", slurm_log)
+        return Failure(f"it ended without a result.\nSlurm's log ends:\n{quoted}", slurm_log)
     return Failure("it left the queue without a result or a log.", None)
 
 

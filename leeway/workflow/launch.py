@@ -4,6 +4,7 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +17,7 @@ from leeway.workflow.site import Site, asks_for_gpu
 from leeway.workflow.stamps import is_done
 from leeway.workflow.terminal import refusing
 
-_CUTS = "LEEWAY_CUTS"  # how the driver cut the work, so that its cluster jobs find the same plan
+_CHOICES = "LEEWAY_CHOICES"  # what the driver chose, so that its cluster jobs find the same plan
 
 
 class Launch:
@@ -35,9 +36,11 @@ class Launch:
             if workflow.is_main_process:
                 self.plan = Plan.of(study, for_gpu=bool(site.gpu_stages))
                 self.plan.check_inputs()
-                os.environ[_CUTS] = json.dumps(self.plan.cuts)
+                os.environ[_CHOICES] = json.dumps([self.plan.cuts, list(site.gpu_stages)])
             else:
-                self.plan = Plan.of(study, cuts=json.loads(os.environ[_CUTS]))
+                cuts, gpu_stages = json.loads(os.environ[_CHOICES])
+                site = replace(site, gpu_stages=frozenset(gpu_stages))
+                self.plan = Plan.of(study, cuts=cuts)
         trials = check.Check(self.plan, study, site, resources) if check.is_asked_for() else None
         if trials:
             self.plan = trials.plan

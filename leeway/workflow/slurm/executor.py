@@ -136,6 +136,8 @@ class SlurmExecutor(Executor):
         self.shutdown()
 
     def shutdown(self) -> None:
+        if self._unsure:
+            self._tmpdir = None  # the original would delete it, and jobs that go on wait for it
         super().shutdown()
         if not self._unsure and not self.active_jobs:
             self._sent.forget()
