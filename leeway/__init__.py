@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 FORMAT_VERSION = 2  # of the datasets that this version writes
 
 # Imported on first use, so that planning a run does not wait for torch.

@@ -286,3 +286,16 @@ def test_the_report_opens_from_disk_with_answers_figures_and_working_links(finis
     )
     assert "watch/seasons.html" in links
     assert all(Path(finished.results, link).exists() for link in links)
+
+
+def test_the_first_releases_config_and_profile_still_plan_the_same_study(tmp_path):
+    """`leeway init` wrote these, with every default spelled out."""
+    old = Path(__file__).with_name("release-0.1")
+    then, now = (
+        read_study(merged_config(overlays, None)) for overlays in ([old / "config.yaml"], [])
+    )
+    assert [job.digest for job in Plan.of(then).jobs if not job.is_stamped] == [
+        job.digest for job in Plan.of(now, for_gpu=True).jobs if not job.is_stamped
+    ]
+    study = Study(tmp_path, {"training": TINY["training"]})
+    assert "up to 32 jobs at once" in study.run("-n", "--profile", str(old / "slurm.yaml"))
