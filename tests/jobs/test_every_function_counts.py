@@ -1,6 +1,7 @@
 """Whatever a small study runs to compute its numbers is found by running it, and then edited."""
 
 import ast
+import dis
 import operator
 import sys
 from collections import defaultdict
@@ -33,15 +34,16 @@ EXEMPT = {
 
 def is_exempt(file, name):
     is_check = name.lstrip("_").startswith(("check", "require"))  # it returns nothing, or raises
+    is_check |= name.endswith("rehearsals")  # the cases for `vet`
     return is_check or f"{file}:{name}".startswith(tuple(EXEMPT))
 
 
 def run_traced(job, results):
     """The code that Python runs for a job, and the kernels that it hands to numba."""
-    ran, kernels = set(), set()
+    ran, kernels, package = set(), set(), str(PACKAGE)
 
     def note(frame, event, _):
-        if frame.f_code.co_filename.startswith(str(PACKAGE)):
+        if frame.f_code.co_filename.startswith(package):
             ran.add(frame.f_code)
             if frame.f_code.co_qualname == "kernel.<locals>.<lambda>":
                 kernels.add(frame.f_locals["variant"].__wrapped__)
@@ -87,15 +89,19 @@ def is_ours(value):
 
 
 def used_by(function):
-    names = names_in(function.__code__)
-    used = [function.__globals__.get(name) for name in names]
+    steps = instructions_in(function.__code__)
+    used = [function.__globals__.get(each.argval) for each in steps if each.opname == "LOAD_GLOBAL"]
+    names = [each.argval for each in steps if each.opname in ("LOAD_ATTR", "LOAD_METHOD")]
     modules = [each for each in used if isinstance(each, ModuleType)]
     return used + [vars(module).get(name) for module in modules for name in names]
 
 
-def names_in(code):
-    inner = [names_in(each) for each in code.co_consts if isinstance(each, CodeType)]
-    return set(code.co_names).union(*inner)
+def instructions_in(code):
+    inner = [each for each in code.co_consts if isinstance(each, CodeType)]
+    return [
+        *dis.get_instructions(code),
+        *(step for each in inner for step in instructions_in(each)),
+    ]
 
 
 @cache
@@ -163,7 +169,7 @@ def test_editing_any_function_that_a_job_runs_changes_its_digest(folder, editor)
     jobs = [job for job in jobs_of(config) + jobs_of(plain) if job.stage not in ("draw", "report")]
     results = {}
     missed, edited = unnoticed(editor, {job: run_traced(job, results) for job in jobs})
-    assert not missed
+    assert not missed, "\n".join(missed)
     assert len(edited) > 200
     assert {"tanh_up_to_nine", "transpose_square", "_put", "_swap", "rewired"} <= edited
 
@@ -185,6 +191,6 @@ def test_every_engine_counts_though_this_machine_runs_only_some(editor, experime
             if getattr(getattr(value, "fn", value), "__module__", None) == module.__name__:
                 own[job].append(value)
     missed, edited = unnoticed(editor, {job: compiled_with(own[job]) for job in own})
-    assert not missed
+    assert not missed, "\n".join(missed)
     assert len(engines) >= 3
     assert "random_ticks" in edited or "half_tanh" in edited
