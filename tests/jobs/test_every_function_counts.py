@@ -25,6 +25,7 @@ EXEMPT = {
     "leeway/jobs/": "calls the job, and names its result and numba's cache",
     "leeway/config/user_code.py": "finds the user's function, whose own code counts",
     "leeway/compute/devices.py:vet": "checks a GPU's kernels; both engines count regardless",
+    "leeway/evolution/runs/assays.py:sorts_of_laws": "only an argument of `vet`",
     "leeway/compute/progress.py": "draws the bar",
     "leeway/store/saves.py": "a resumed run equals an unbroken one, as its own tests hold",
     "leeway/store/origins.py:provenance": "records the device and the versions",
