@@ -100,6 +100,23 @@ def fit_psychometric(coherence: ArrayLike, choice: ArrayLike, lapse: bool = Fals
     )
 
 
+def is_separable(levels: np.ndarray, plus: np.ndarray, trials: np.ndarray, fit: np.ndarray) -> bool:
+    """Whether a step explains these counts as well as their fitted slope, bias and lapse rate do.
+
+    The slope is then the prior's, and no estimate. So it is if the choice never varies.
+    """
+    slope, bias, lapse = fit
+    plus_at, minus_at = levels[plus > 0], levels[plus < trials]
+    if (plus_at[:, None] >= minus_at).all() or (plus_at[:, None] <= minus_at).all():
+        return True
+    if not lapse:
+        return False
+    chance = lapse / 2 + (1 - lapse) * expit(slope * levels + bias)
+    cost = -(xlogy(plus, chance) + xlogy(trials - plus, 1 - chance)).sum()
+    steps = (_best_step(_Counts(levels, plus, trials), sign) for sign in (1, -1))
+    return any(step.cost <= cost + 1e-6 for step in steps)
+
+
 def _counted(coherence: ArrayLike, choice: ArrayLike) -> _Counts:
     try:
         coherence, choice = as_array(coherence).astype(float), as_array(choice)

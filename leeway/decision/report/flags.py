@@ -1,7 +1,10 @@
 """What a reader should know before trusting a network's numbers."""
 
+import numpy as np
 import xarray as xr
 
+from leeway.decision.combine import signed_counts
+from leeway.decision.measures.observer import is_separable
 from leeway.report.prose import Tables, listing, rows
 
 
@@ -18,9 +21,14 @@ def cell_flags(results: xr.Dataset) -> list[str]:
     undecided = (
         "accuracy never reached the threshold, so their decision time is undefined and ranks last"
     )
+    separable = (
+        "a step fits the choices as well as a curve, so their slope and bias come from the prior"
+        " and are no estimates; raise trials, or add weaker coherences"
+    )
     return [
         *_counted(results["horizon_censored"], censored),
         *_counted(results["decision_time"].isnull(), undecided),
+        *_counted(_separable(results), separable),
     ]
 
 
@@ -47,6 +55,15 @@ def chaos_flags(results: xr.Dataset, tables: Tables) -> list[str]:
             " spectrum_size."
         )
     return flags
+
+
+def _separable(results: xr.Dataset) -> xr.DataArray:
+    levels, plus, trials = signed_counts(results)
+    fits = np.stack([results[name].values for name in ("slope", "bias", "lapse")], -1)
+    holds = np.zeros(results["slope"].shape, bool)
+    for at in np.ndindex(holds.shape):
+        holds[at] = is_separable(levels, plus[at], trials, fits[at])
+    return xr.DataArray(holds, dims=results["slope"].dims)
 
 
 def _counted(holds: xr.DataArray, what: str) -> list[str]:
