@@ -38,7 +38,7 @@ class GraphFormat(TextFormat):
     layout: Literal["auto", "matrix", "edges", "adjacency"] = "auto"
     """Needed only for a file that could be more than one."""
     source: Literal["row", "column"] = "row"
-    """Which index of a matrix is the cell that a connection comes from."""
+    """Which index of a matrix is the unit that a connection comes from."""
     columns: Annotated[list[Label], Field(min_length=2, max_length=3), Distinct] | None = None
     """An edge list's source, target and perhaps weight columns, where the header leaves doubt."""
     types: Labels | None = None

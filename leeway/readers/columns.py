@@ -1,8 +1,7 @@
-"""The named columns of the user's table, as numbers, categories or times."""
+"""The named columns of the user's table, as numbers or categories."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -12,9 +11,8 @@ import pandas as pd
 from leeway.config.formats import TextFormat
 from leeway.errors import LeewayError
 from leeway.readers.codes import refuse_codes
-from leeway.readers.dates import date_readings
 from leeway.readers.delimited import read_sheet, read_text
-from leeway.readers.fields import is_gap, is_number, is_word, label, to_number
+from leeway.readers.fields import GAPS, is_gap, is_number, is_word, label, to_number
 from leeway.readers.sheets import HEAD, Sheet
 
 
@@ -43,43 +41,13 @@ class Columns:
     def categories(self, column: int, letter_case: str) -> tuple[list[str], np.ndarray]:
         """A column's distinct labels in order, and each row's index among them; -1 for a gap."""
         fields = self.sheet.fields[:, column]
-        codes = set(map(label, self.sheet.codes(column) or []))
+        codes = self.sheet.codes(column)
         index, distinct = pd.factorize(fields)
-        filled = np.array([not is_gap(f, False) and label(f) not in codes for f in distinct])[index]
+        all_are_real = codes == [] and isinstance(self.sheet.file.missing, dict)  # NA is Namibia
+        gaps = {""} if all_are_real else {*GAPS, *map(label, codes or [])}
+        filled = np.array([label(field) not in gaps for field in distinct])[index]
         names, index[filled] = self.sheet.names(fields[filled], letter_case)
         return names, np.where(filled, index, -1)
-
-    def likely_times(self, column: int, allow_numbers: bool) -> list[np.ndarray]:
-        """As `times`, but with none for a column of something else. Gaps repeat the time above."""
-        fields = self.sheet.fields[:, column]
-        first = next((field for field in fields[:HEAD] if not is_gap(field)), None)
-        if first and (allow_numbers or date_readings(np.array([first], object))):
-            filled = ~np.array(list(map(is_gap, fields)))
-            with suppress(LeewayError):
-                readings = replace(self, sheet=self.sheet[filled]).times(column)
-                return [times[np.maximum(filled.cumsum() - 1, 0)] for times in readings]
-        return []
-
-    def times(self, column: int) -> list[np.ndarray]:
-        """The column as numbers, or as dates in each format that fits. These sort alike."""
-        fields = self.sheet.fields[:, column]
-        readings = date_readings(fields)
-        whole = [dates for dates in readings if not np.isnat(dates).any()]
-        if not whole:
-            self.sheet.refuse(np.array(list(map(is_gap, fields))), column, "the time is missing")
-            with_year = all(re.fullmatch(r"\d\d?\.(19|20)\d\d", field) for field in fields[:HEAD])
-            if is_number(fields[0]) and not with_year:  # week 52.2020 is no decimal
-                return [self.sheet.numbers(column, self.sheet.decimal_mark([column]), None)]
-            row = max((np.isnat(dates).argmax() for dates in readings), default=0)
-            problem = f"{fields[row]!r} is not a date; write dates as 2024-01-31"
-            raise self.sheet.error(problem, row, column)
-        steps = [np.diff(dates).astype(int) for dates in whole]
-        in_order = [d for d, s in zip(whole, steps, strict=True) if all(s >= 0) or all(s <= 0)]
-        whole = in_order or whole
-        if len({np.unique(dates, return_inverse=True)[1].tobytes() for dates in whole}) > 1:
-            problem = "the day or the month could come first; write dates as 2024-01-31"
-            raise self.sheet.error(problem, None, column)
-        return whole
 
     @cached_property
     def _decimal_mark(self) -> str:
@@ -96,8 +64,9 @@ def read_columns(file: TextFormat, names: list[str], categorical: list[str], row
         problem = "this looks like data, not a header; set `header` to a list of names"
         others = f"`header: false` to number the columns, or `header: {whole.rows[at]}` to use it"
         raise whole.error(f"{problem}, {others}", at)
-    if isinstance(file.header, list):  # which replace any lines of words above the numbers
-        whole = whole[int(np.argmax([any(map(is_number, row)) for row in top])) :]
+    has_numbers = [any(map(is_number, row)) for row in top]
+    if isinstance(file.header, list) and np.mean(has_numbers) > 0.5:
+        whole = whole[has_numbers.index(True) :]  # the names replace any words above the numbers
     sheet = whole.under_header(at)
     if len(sheet.rows) > rows:
         raise sheet.error(f"there are {len(sheet.rows)} rows; the limit is {rows}")

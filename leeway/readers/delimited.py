@@ -40,7 +40,7 @@ def read_sheet(text: str, file: TextFormat, names: Collection[str], most: tuple[
         separator = max("\t;| ,", key=lambda each: _fit(lines[:HEAD], each, names))
     comments = _remove_comments(lines, separator, file)
     longest = max(lines, key=lambda line: line.count(separator))
-    width = max(len(_split(line, separator)) for line in [longest, *lines[:HEAD]])
+    width = max(len(split(line, separator)) for line in [longest, *lines[:HEAD]])
     if width > most[1] + 4 or width * len(lines) > 2 * MAX_BYTES:  # 4 for columns of labels
         raise LeewayError(f"{file.path} has a row of {width} values; the limit is {most[1]}.")
     try:
@@ -62,7 +62,7 @@ def read_sheet(text: str, file: TextFormat, names: Collection[str], most: tuple[
     rows = np.flatnonzero(filled) + 1
     empty = np.cumsum(~filled & ~np.isin(np.arange(len(filled)), comments))[filled]
     fields = fields.T.compress(filled, axis=1).T  # columns stay whole in memory, for speed
-    sheet = Sheet(file, separator, lines[:HEAD], comments, fields, rows, empty)
+    sheet = Sheet(file, fields, rows, empty, (), separator, lines[:HEAD], comments)
     if not len(rows):
         raise LeewayError(f"{file.path} is empty.")
     if len(filled) < len(lines):  # a field holds a line break, or whole rows after a stray quote
@@ -72,7 +72,7 @@ def read_sheet(text: str, file: TextFormat, names: Collection[str], most: tuple[
     return sheet
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split(line: str, separator: str) -> list[str]:
     line = " ".join(line.split()) if separator == " " else line
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -82,12 +82,12 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _fit(lines: list[str], separator: str, names: Collection[str]) -> tuple[int, float]:
     """How many of the names this separator finds in a row, and how evenly and cleanly it splits."""
-    rows = [_split(line.lstrip("#% "), separator) for line in lines if line.strip()] or [[]]
+    rows = [split(line.lstrip("#% "), separator) for line in lines if line.strip()] or [[]]
     wanted = set(map(label, names))
     found = max(len(wanted.intersection(map(label, row))) for row in rows) if wanted else 0
     if len(wanted) == 1 and separator == "\t" and found:
         return 2, 0  # perhaps the only column, whose values may hold commas and spaces
-    rows = [_split(line, separator) for line in lines if line.strip()[:1] not in "#%"] or rows
+    rows = [split(line, separator) for line in lines if line.strip()[:1] not in "#%"] or rows
     widths = Counter(len(row) for row in rows if len(row) > 1)
     # Tabs alone are tabs, between which a field may be empty.
     if not widths or (separator == " " and " " not in "".join(lines)):
@@ -105,10 +105,10 @@ def _remove_comments(lines: list[str], separator: str, file: TextFormat) -> list
     """Blanks the comments, and gives their places. At the top, one may be the header."""
     top = next((at for at, line in enumerate(lines) if line.strip()[:1] not in "#%`"), len(lines))
     marked = [at for at, line in enumerate(lines) if _MARK.match(line) or line.startswith("```")]
-    plain = [_split(line, separator) for line in lines[top:][:HEAD] if not _MARK.match(line)]
+    plain = [split(line, separator) for line in lines[top:][:HEAD] if not _MARK.match(line)]
     plain = [row for row in plain if row]
     usual = plain[-1] if plain else []
-    rows = {at: _split(lines[at], separator) for at in marked}
+    rows = {at: split(lines[at], separator) for at in marked}
     full = {at: row for at, row in rows.items() if _is_like(row, usual)}
     later = [at for at in full if at > top]
     are_comments = file.comments

@@ -1,13 +1,12 @@
 """Reading a network from an edge list. Where a column's role is in doubt, the user is asked."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from leeway.config.formats import MAX_UNITS, GraphFormat
 from leeway.readers.edge_types import Types, of_types, refuse_echoes, signed, to_reverse
-from leeway.readers.fields import counts_up, is_number, is_word, label
+from leeway.readers.fields import counts_up, is_number, is_word, label, words
 from leeway.readers.sheets import HEAD, Sheet
 from leeway.readers.weights import Graph, check_size, read_weights
 
@@ -43,6 +42,9 @@ def from_ordered(sheet: Sheet, file: GraphFormat) -> Graph:
     """Under a header of unknown names, or none."""
     first, last = sheet.row(0), sheet.row(-1)
     named_below = set(map(label, set(sheet.fields[1:, :2].flat)))
+    if file.header == "auto" and _gives_sizes(first, named_below, len(sheet.rows) - 1):
+        problem = "this could be the numbers of units and of edges; delete it"
+        raise sheet.error(f"{problem}, or set `header: false` if it is an edge", 0)
     are_new = named_below.isdisjoint(map(label, filter(is_word, first[:2])))
     above_numbers = any(is_word(a) and is_number(b) for a, b in zip(first, last, strict=False))
     has_header = not first[0] or (above_numbers and (are_new or any(map(is_word, first[2:]))))
@@ -60,6 +62,13 @@ def from_ordered(sheet: Sheet, file: GraphFormat) -> Graph:
     return from_titled(sheet.under_header(0 if has_header else None), file)
 
 
+def _gives_sizes(row: list[str], units: set[str], edges: int) -> bool:
+    """Whether a first row is such as "30 100" or "30 30 100", for 30 units and 100 edges."""
+    if row[-1] != str(edges) or len(set(row[:-1])) != 1:
+        return False
+    return all(map(str.isdecimal, {row[0], *units})) and int(row[0]) >= max(map(int, units))
+
+
 def from_titled(body: Sheet, file: GraphFormat, units: Sequence[str] = ()) -> Graph:
     """`units` are in the network even if no edge touches them."""
     if file.source != "row":
@@ -71,7 +80,7 @@ def from_titled(body: Sheet, file: GraphFormat, units: Sequence[str] = ()) -> Gr
     names, ends = _ends(body, roles[:2], units, file)
     _refuse_neighbours(body, names, has_weights=len(roles) > 2)
 
-    # A column such as pre_type can give a sign, but it tells of a cell and not of the edge.
+    # A column such as pre_type can give a sign, but it tells of a unit and not of the edge.
     titles = [title if at in others else "" for at, title in enumerate(body.titles)]
     of_source, of_target = _named(titles, _SOURCES), _named(titles, _TARGETS)
     columns = [Types.read(body, at) for at in others if at not in of_target]
@@ -97,7 +106,7 @@ def _ends(
 ) -> tuple[list[str], np.ndarray]:
     """Names, sorted so that the order of the rows changes nothing, and (end, edge) indices."""
     for column in columns:
-        body.refuse(body.fields[:, column] == "", column, "a cell's name is missing")
+        body.refuse(body.fields[:, column] == "", column, "a unit's name is missing")
     fields = np.append(body.fields[:, columns].T, np.array(units, object))
     if (spellings := len(set(fields))) > 4 * MAX_UNITS:  # too many to be worth comparing
         check_size(file, spellings)
@@ -112,8 +121,9 @@ def _refuse_neighbours(body: Sheet, names: list[str], has_weights: bool) -> None
     if len(body.titles) > 2 and not any(body.titles):
         third = set(map(label, set(body.fields[:, 2])))
         if ("" in third or not has_weights) and not third.isdisjoint(names):
-            problem = "the third column holds cells' names; set `layout: adjacency`"
-            raise body.error(f"{problem}, or set `header` to a name for each column")
+            problem = "the third column names units; for lists of targets, set `layout: adjacency`"
+            advice = "set `header` to a name for each column, among them source and target"
+            raise body.error(f"{problem}, and otherwise {advice}")
 
 
 def _roles(body: Sheet, file: GraphFormat) -> list[int]:
@@ -127,6 +137,8 @@ def _roles(body: Sheet, file: GraphFormat) -> list[int]:
     is_named = all(ends) and ends[0] != ends[1]
     if not is_named:
         first = int(any(titles) and titles[0] in _SERIALS and len(titles) > 2)  # past row numbers
+        if ends[0] != ends[1] and (first + 1 in ends[0] or first in ends[1]):
+            raise body.error(f"its header suggests that the target comes first; {_ASK}")
         ends = [[first], [first + 1]]
     if len(titles) < 2:
         raise body.error("it has one column; try setting `separator`")
@@ -150,6 +162,6 @@ def _roles(body: Sheet, file: GraphFormat) -> list[int]:
 
 def _named(titles: Sequence[str], names: set[str]) -> list[int]:
     """The columns with one of these names, or else those with one among a few words."""
-    words = [label(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", title)).split() for title in titles]
-    exact = [at for at, each in enumerate(words) if " ".join(each) in names]
-    return exact or [at for at, each in enumerate(words) if len(each) <= 4 and names & set(each)]
+    parts = list(map(words, titles))
+    exact = [at for at, each in enumerate(parts) if " ".join(each) in names]
+    return exact or [at for at, each in enumerate(parts) if len(each) <= 4 and names & set(each)]

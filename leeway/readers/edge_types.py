@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from leeway.config.formats import GraphFormat
-from leeway.readers.fields import is_word, label
+from leeway.readers.fields import is_word, label, words
 from leeway.readers.sheets import Sheet
 
-_NEGATIVE = r"inh|inhibit\w*|neg|negative|repress(ion|or|es)"
-_POSITIVE = r"\+|\+?1|e|exc|excit\w*|pos|positive|activat\w*"
-_TWO_WAY = r"electric.*|elec|gap.?j.*|gap|[eg]j|undirected|mutual|bidirectional"
+_NEGATIVE = r"inh|inhib\w*|ips[pc]|neg|negative|repress(ion|or|es)"
+_POSITIVE = r"\+|\+?1|e|exc?|excit\w*|eps[pc]|pos|positive|(activ|stimul)at\w*"
+_SIGN_TITLE = r"(\w+ )?(sign|sgn|polarity)|inhibitory|e[ /]?i"
+_TWO_WAY = r"electric.*|elec|gap.?j.*|gap|[eg]j|undirected|mutual|bidirectional|symmetric|<->"
 # A column of yes and no under one of these titles stands for two types.
-_OPPOSITES = {"inhibitory": "excitatory", "directed": "undirected"}
+_OPPOSITES = {"inhibitory": "excitatory", "directed": "undirected", "electrical": "chemical"}
 _OPPOSITES |= {no: yes for yes, no in _OPPOSITES.items()}
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -27,7 +28,7 @@ class Types(NamedTuple):
 
     @classmethod
     def read(cls, body: Sheet, column: int) -> "Types":
-        title = label(body.titles[column]).removeprefix("is_")
+        title = " ".join(words(body.titles[column])).removeprefix("is ")
         index, distinct = pd.factorize(body.fields[:, column])
         names = list(map(label, distinct)) if len(distinct) <= 100 else []
         if title in _OPPOSITES and set(names) <= set(_ANSWERS):
@@ -41,14 +42,14 @@ class Types(NamedTuple):
     def are_signs(self) -> bool:
         """A lone - or i could be anything, so it counts beside a + or an e, or under no title."""
         names = set(self.names)
-        if (
-            {"+", "-"} <= names
-            or names in ({"e", "i"}, {"+"})
-            or (names, self.title) == ({"-"}, "")
-        ):
-            return True
-        is_titled = self.title in ("sign", "polarity", "inhibitory")
-        return is_titled or any(re.fullmatch(_NEGATIVE, name) for name in names)
+        return (
+            any(pair <= names for pair in ({"+", "-"}, {"ex", "in"}))
+            or ({"e", "i"} <= names and len(names) <= 4)
+            or names == {"+"}
+            or (names, self.title) in [({"-"}, ""), ({"1", "-1"}, "type")]
+            or bool(re.fullmatch(_SIGN_TITLE, self.title))
+            or any(re.fullmatch(_NEGATIVE, name) for name in names)
+        )
 
 
 def of_types(body: Sheet, columns: list[Types], wanted: list[str]) -> np.ndarray:
@@ -61,7 +62,7 @@ def of_types(body: Sheet, columns: list[Types], wanted: list[str]) -> np.ndarray
 
 
 def signed(body: Sheet, signs: Types, weights: np.ndarray) -> np.ndarray:
-    negative = signs.match(rf"-|-1(\.0+)?|i|{_NEGATIVE}")
+    negative = signs.match(rf"-|-1(\.0+)?|in?|{_NEGATIVE}")
     positive = signs.match(f"{_POSITIVE}|{_TWO_WAY}")
     problem = "{} is no sign; write + or -, or list the values to keep in `types`"
     body.refuse(~(negative | positive), signs.column, problem)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "?"}
+GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
 
 
 def spelling(field: str) -> str:
@@ -17,8 +17,14 @@ def label(field: str) -> str:
     return spelling(field).casefold()
 
 
-def is_gap(field: str, among_numbers: bool = True) -> bool:
-    return field.lower() in _GAPS or (among_numbers and field in ("-", "."))
+def words(title: str) -> list[str]:
+    """Of a title such as pre_type or preType."""
+    return label(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", title)).split()
+
+
+def is_gap(field: str) -> bool:
+    """Among numbers, where - and . are gaps too."""
+    return field.lower() in GAPS or field in ("-", ".")
 
 
 def is_number(field: str) -> bool:

@@ -2,23 +2,23 @@
 
 import io
 import re
-import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import scipy.io
+import scipy.sparse
 
 from leeway.config.formats import GraphFormat
 from leeway.errors import LeewayError
+from leeway.readers.delimited import split
 from leeway.readers.edge_list import from_titled
 from leeway.readers.fields import is_number
 from leeway.readers.matrix import oriented
 from leeway.readers.sheets import Sheet
 from leeway.readers.weights import Graph, check_size
 
+_NUMPY = "an array saved by numpy.save"
 _OPENINGS = {
     "Matrix Market": r"\A\s*%+MatrixMarket",
     "GraphML": "<graphml",
@@ -33,20 +33,30 @@ def format_of(text: str, file: GraphFormat) -> str | None:
     if file.layout == "adjacency" or (suffix == ".adjlist" and file.layout == "auto"):
         return "an adjacency list"
     found = (name for name, mark in _OPENINGS.items() if re.search(f"(?im){mark}", text[: 2**16]))
-    return "an array saved by numpy.save" if suffix == ".npy" else next(found, None)
+    return _NUMPY if suffix == ".npy" else next(found, None)
 
 
 def read_format(name: str, text: str, file: GraphFormat) -> Graph:
-    with _blamed_on(file, name):
-        if not text or name == "Matrix Market":
-            return _matrix(text, file)
+    try:
+        if name == _NUMPY:
+            return _from_array(np.load(file.path, mmap_mode="r"), file, first=0)
+        if name == "Matrix Market":
+            return _from_array(_matrix_market(text, file), file, first=1)
         graph = _graph(name, text, file)
+    except (LeewayError, MemoryError):
+        raise
+    except Exception as error:  # the libraries raise a dozen kinds for a damaged file
+        raise LeewayError(f"{file.path} cannot be read as {name}: {error}") from error
+    return _from_graph(graph, file)
+
+
+def _from_graph(graph: Any, file: GraphFormat) -> Graph:
+    """As an edge list, the edges' attributes get the same care as columns do."""
     for key in "name", "label":
         labels = {node: str(own) for node, own in graph.nodes(key) if own is not None}
         if len(set(labels.values())) == len(graph):
             graph = nx.relabel_nodes(graph, labels)
             break
-    # As an edge list, the edges' attributes get the same care as columns do.
     edges = [*graph.to_directed(as_view=True).edges(data=True)]
     defaults = graph.graph.get("edge_default", {})
     keys = {key for *_, own in edges for key in own}.union(defaults) - {"id", "graphics", "viz"}
@@ -56,55 +66,44 @@ def read_format(name: str, text: str, file: GraphFormat) -> Graph:
     rows = [{"weight": 1} | defaults | own | {"source": a, "target": b} for a, b, own in edges]
     fields = np.array([[str(row.get(title, "")) for title in titles] for row in rows], object)
     places = np.array([f"of {a} to {b}" for a, b, _ in edges], object)
-    sheet = Sheet(file, ",", [], [], fields, places, np.zeros(len(edges)), titles)
+    sheet = Sheet(file, fields, places, np.zeros(len(edges)), titles)
     return from_titled(sheet, file, list(map(str, graph)))
 
 
-@contextmanager
-def _blamed_on(file: GraphFormat, name: str) -> Iterator[None]:
-    try:
-        yield
-    except (LeewayError, MemoryError):
-        raise
-    except Exception as error:  # the libraries raise a dozen kinds for a damaged file
-        raise LeewayError(f"{file.path} cannot be read as {name}: {error}") from error
-
-
-def _matrix(text: str, file: GraphFormat) -> Graph:
-    data = re.sub(r"\A\s*%+", "%%", text).encode()
-    stored = None if text else np.load(file.path, mmap_mode="r")
-    shape = scipy.io.mminfo(io.BytesIO(data))[:2] if stored is None else stored.shape
-    if len(shape) != 2 or shape[0] != shape[1]:
-        raise LeewayError(f"{file.path} is not square: its shape is {shape}.")
-    check_size(file, shape[0])
-    if stored is None:
-        stored = _matrix_market(data)
+def _from_array(stored: np.ndarray, file: GraphFormat, first: int) -> Graph:
+    """`first` is the number of the first unit."""
+    _check_shape(stored.shape, file)
     if stored.dtype.kind not in "biuf":
-        raise LeewayError(f"{file.path} holds {stored.dtype}; save real numbers.")
+        raise ValueError(f"it holds {stored.dtype}; save real numbers")
     weights = np.array(stored, float)
-    if file.missing:
-        codes = [float(code) for code in file.missing if is_number(code)]
-        is_code = np.isin(weights.astype("f4"), np.array(codes, "f4"))  # either may be rounded
-        weights[np.isnan(weights) | is_code] = 0
-    for row, column in np.argwhere(~np.isfinite(weights))[:1]:
-        problem = f"has a gap or an infinity at [{row}, {column}]; write 0 for no link"
-        raise LeewayError(f"{file.path} {problem}.")
-    first = 1 if text else 0
+    if file.missing:  # compared as float32, since either may be rounded
+        codes = np.array([code for code in file.missing if is_number(code)], "f4")
+        weights[np.isnan(weights) | np.isin(weights.astype("f4"), codes)] = 0
+    for place in np.argwhere(~np.isfinite(weights))[:1].tolist():
+        raise ValueError(f"it has a gap or an infinity at {place}; write 0 for no link")
     return oriented([str(first + k) for k in range(len(stored))], weights, file)
 
 
-def _matrix_market(data: bytes) -> np.ndarray:
-    """scipy passes over whatever follows the number that the first line promises."""
-    *_, layout, field, symmetry = scipy.io.mminfo(io.BytesIO(data))
+def _check_shape(shape: tuple[int, ...], file: GraphFormat) -> None:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(f"it is not square: its shape is {shape}")
+    check_size(file, shape[0])
+
+
+def _matrix_market(text: str, file: GraphFormat) -> np.ndarray:
+    data = re.sub(r"\A\s*%+", "%%", text).encode()
+    rows, columns, _, layout, field, symmetry = scipy.io.mminfo(io.BytesIO(data))
+    _check_shape((rows, columns), file)
+    # scipy passes over whatever follows the number that the first line promises.
     value = {"pattern": "", "integer": r"[-+]?\d+(\.0*)?"}.get(field, r"[-+.\w]+")
     entry = value if layout == "array" else rf"\d+[ \t]+\d+[ \t]*{value}"
-    entries = re.sub(rb"(?m)^\s*%.*", b"", data).lstrip().partition(b"\n")[2].decode()
+    entries = re.sub(r"(?m)^\s*%.*", "", text).lstrip().partition("\n")[2]
     if wrong := re.search(rf"(?m)^(?![ \t]*({entry})?[ \t]*$).*", entries):
         raise ValueError(f"{wrong[0]!r} is no {field} entry; correct it, or the first line")
-    matrix = scipy.io.mmread(io.BytesIO(data))
-    if layout != "array" and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
+    matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(data)))
+    if symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
         raise ValueError(f"it lists a pair twice; write general for {symmetry} in the first line")
-    return matrix if layout == "array" else matrix.toarray()
+    return matrix.toarray()
 
 
 def _graph(name: str, text: str, file: GraphFormat) -> Any:
@@ -137,7 +136,7 @@ def _pajek(text: str, file: GraphFormat) -> Any:
         kind, *counts = title.lower().split()
         if kind == "vertices":
             check_size(file, int(counts[0]))
-            labels = dict(row[:2] for row in map(shlex.split, lines) if row[1:])
+            labels = dict(row[:2] for row in (split(line, " ") for line in lines) if row[1:])
             numbers = map(str, range(1, int(counts[0]) + 1))
             graph.add_nodes_from((k, {"label": labels.get(k, k)}) for k in numbers)
         elif kind in ("arcs", "edges", "arcslist", "edgeslist"):
@@ -145,15 +144,12 @@ def _pajek(text: str, file: GraphFormat) -> Any:
             plain = [" ".join(re.split(r"\s[A-Za-z]", line)[0].split()[:3]) for line in lines]
             part = nx.parse_edgelist(plain, create_using=nx.MultiDiGraph, data=[("weight", float)])
             part = _neighbours("\n".join(lines)) if kind.endswith("list") else part
-            edges = list(part.edges(data=True))
+            edges = part.edges(data=True)
             graph.add_edges_from(edges)
             if kind.startswith("edges"):
                 graph.add_edges_from((b, a, own) for a, b, own in edges if a != b)
         elif kind == "matrix":
-            weights, ids = np.loadtxt(lines), list(graph)
-            graph.add_weighted_edges_from(
-                (ids[a], ids[b], weights[a, b]) for a, b in np.argwhere(weights)
-            )
+            graph.update(nx.from_numpy_array(np.loadtxt(lines), False, nx.DiGraph, nodelist=graph))
         elif kind != "network":
             raise ValueError(f"its section *{title} is not known; delete it")
     return graph

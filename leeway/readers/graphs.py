@@ -14,7 +14,7 @@ from leeway.readers.graph_formats import format_of, read_format
 from leeway.readers.sheets import HEAD, Sheet
 from leeway.readers.weights import Graph
 
-_SAYS_UNDIRECTED = r"(?im)^ *[#%](.*\bundirected\b| *sym\b)|undirected (graph|network)"
+_SAYS_UNDIRECTED = r"(?im)^ *[#%](.*(?<!not )\bundirected\b| *sym\b)|undirected (graph|network)"
 
 
 def read_graph(file: GraphFormat) -> Graph:

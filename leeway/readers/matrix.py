@@ -1,5 +1,6 @@
 """Reading a network from a matrix in a sheet."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from itertools import product
@@ -11,6 +12,8 @@ from leeway.errors import LeewayError
 from leeway.readers.fields import counts_up, is_number, is_word, label, spelling
 from leeway.readers.sheets import Sheet
 from leeway.readers.weights import Graph, check_size, read_weights
+
+_TARGETS_DOWN = r"(to|post|target)\w* ?[/\\] ?(from|pre|source)\w*"  # a corner such as post\pre
 
 
 def from_corner(sheet: Sheet, file: GraphFormat) -> Graph | None:
@@ -44,6 +47,9 @@ def from_sheet(sheet: Sheet, file: GraphFormat, is_grouped: bool = False) -> Gra
         or (len(first) == len(below) and (counts_up(first) or first == below))
     )
     body = sheet.under_header(0 if has_header else None)
+    if file.source == "row" and re.fullmatch(_TARGETS_DOWN, label(body.titles[0])):
+        problem = f"{body.titles[0]!r} suggests that the rows are the targets"
+        raise body.error(f"{problem}; set `source: column`, or empty that field")
     titles, labels = list(body.titles), body.fields[:, 0].tolist()
     if all(map(is_word, labels)) or (
         len(titles) == len(labels) + 1
@@ -62,20 +68,15 @@ def _by_name(body: Sheet, labels: list[str], file: GraphFormat, is_grouped: bool
     height, width = body.fields.shape
     by_name = len(sources) == height and not set(sources).isdisjoint(targets)
     if height != width and not (by_name and (is_grouped or file.layout == "matrix")):
-        problem = f"the matrix is not square: it has {height} rows and {width} columns"
-        advice = (
-            "each names a cell, set `layout: matrix`"
-            if by_name
-            else "it is an edge list, set `layout: edges`"
-        )
-        raise body.error(f"{problem}. If {advice}")
+        problem = f"the matrix is not square: it has {height} rows and {width} columns. If"
+        if by_name:
+            raise body.error(f"{problem} each names a unit, set `layout: matrix`")
+        raise body.error(f"{problem} it is an edge list, set `layout: edges`")
     targets = targets if by_name else sources
     for side in sources, targets:
         name, count = Counter(side).most_common(1)[0]
         if count > 1 or "" in side:
-            raise body.error(
-                "a cell's name is missing" if "" in side else f"two cells are named {name}"
-            )
+            raise body.error("a unit has no name" if "" in side else f"two units are named {name}")
     if height == width and not is_grouped and (unmatched := set(sources) - set(targets)):
         name = min(unmatched)
         raise body.error(f"{name} has a row but no column; correct it", sources.index(name))

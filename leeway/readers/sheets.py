@@ -1,5 +1,6 @@
 """A file's fields in rows and columns, read as a header, names or numbers."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,13 +22,13 @@ class Sheet:
     """The rows that hold anything."""
 
     file: TextFormat
-    separator: str
-    head: list[str]  # the first lines as text
-    comments: list[int]  # places in the file, from 0
     fields: np.ndarray  # (row, column) strings
     rows: np.ndarray  # what messages call each row
     empty_above: np.ndarray  # the number of empty rows above each
     titles: tuple[str, ...] = ()
+    separator: str = ","
+    head: Sequence[str] = ()  # the first lines as text
+    comments: Sequence[int] = ()  # places in the file, from 0
 
     def __getitem__(self, part: Any) -> "Sheet":
         rows, empty = self.rows[part], self.empty_above[part]
@@ -82,6 +83,12 @@ class Sheet:
             raise body.error(problem, row)
         if len(titles) > filled.shape[1]:
             raise self.error(f"`header` has {len(titles)} names for {widths.max()} columns")
+        if (
+            found is not None and len(titles) > 1 and all(map(is_word, titles[1:]))
+        ):  # as where files were joined
+            alike = body[body.fields[:, 1] == titles[1]]
+            repeats = (alike.fields[:, : len(titles)] == titles).all(1)
+            alike.refuse(repeats, None, "this repeats the header; delete it")
         column = filled[-1].argmax()
         last = body.fields[-1, column]
         if label(last).rstrip(":") in _TOTALS and (body.fields[:, column] == last).sum() == 1:

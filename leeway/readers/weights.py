@@ -17,7 +17,7 @@ class Graph(NamedTuple):
 
 def check_size(file: GraphFormat, units: int) -> None:
     if not 2 <= units <= MAX_UNITS:
-        raise LeewayError(f"{file.path} has {units} cells; a network may have 2 to {MAX_UNITS}.")
+        raise LeewayError(f"{file.path} has {units} units; a network may have 2 to {MAX_UNITS}.")
 
 
 def read_weights(body: Sheet, columns: list[int], in_matrix: bool) -> np.ndarray:
@@ -31,9 +31,7 @@ def read_weights(body: Sheet, columns: list[int], in_matrix: bool) -> np.ndarray
     if in_matrix and values.all():
         gaps &= body.fields.astype(bool)
     for row, at in [] if body.file.missing else np.argwhere(gaps)[:1]:
-        problem = (
-            "there is a gap; write 0 for no link, or set `missing: ['']` if that is what it means"
-        )
-        raise body.error(problem, row, columns[at])
+        advice = "write 0 for no link, or set `missing: ['']` if that is what it means"
+        raise body.error(f"there is a gap; {advice}", row, columns[at])
     values[np.isnan(values)] = 0
     return values

@@ -73,6 +73,10 @@ def test_a_list_that_says_it_is_undirected_is_refused_until_told(source, advice,
     assert edges(source(top + listed(both_ways(links), "{a}\t{b}"))) == both_ways(links)
 
 
+def test_a_list_that_says_it_is_not_undirected_is_read(source):
+    assert edges(source("# directed, not undirected\n" + listed(RING))) == RING
+
+
 def test_half_a_network_is_completed_as_advised(source, advice):
     (undirected,) = advice(source("a,b,3\nb,c,2\n"), "spectral radius 0")
     assert edges(source("a,b,3\nb,c,2\n", **undirected)) == both_ways({"ab": 3, "bc": 2})
@@ -108,6 +112,7 @@ def test_signs_are_honoured(source, header, row, plus, minus):
 def test_doubtful_signs_are_refused_and_other_columns_are_no_signs(source, advice):
     text = "source,target,weight,sign\na,b,3,+\nb,a,2,-\nb,b,1,unknown\n"
     advice(source(text), "row 4: 'unknown' is no sign; .* `types`")
+    advice(source("pre,post,type\na,b,E\nb,a,I\nb,b,M\n"), "row 4: 'M' is no sign")
     assert edges(source(text, types=["+", "-"])) == {"ab": 3, "ba": -2}
     advice(source(text.replace("1,unknown", "-1,+")), "row 4: '\\+' has a negative weight")
     text = "source,target,weight,post_type,note\n" + listed(RING, "{a},{b},{weight},inhibitory,-")
@@ -210,7 +215,7 @@ def test_a_matrix_may_be_true_and_false(source, text):
     assert edges(source(text)) == dict.fromkeys(RING, 1)
 
 
-def test_a_matrix_may_have_cells_that_only_receive(source, advice):
+def test_a_matrix_may_have_units_that_only_receive(source, advice):
     expected = RING | {"am": 1, "cm": 6, "cn": 2}
     grouped = ",,HEAD,,TAIL,MUSCLE,,\n,,a,b,c,m,n,\nHEAD,a,,3,,1,,a\n,b,,,2,,,b\nTAIL,c,4,,,6,2,c\n"
     assert edges(source(grouped)) == expected
@@ -260,7 +265,7 @@ def test_what_scipy_writes_is_read_back(source, form):
         ("real symmetric\n2 2 2\n1 2 7\n2 1 7\n", "lists a pair twice"),
         ("real general\n2 2 3\n1 2 7\n", "cannot be read as Matrix Market"),
         ("real general\n2 3 1\n1 2 7\n", "not square"),
-        ("real general\n900000 900000 1\n1 2 7\n", "900000 cells; a network may have 2 to 8192"),
+        ("real general\n900000 900000 1\n1 2 7\n", "900000 units; a network may have 2 to 8192"),
     ],
 )
 def test_matrix_market_that_contradicts_itself_is_refused(source, advice, rest, message):
@@ -326,3 +331,58 @@ def test_every_section_of_a_pajek_file_counts(source, text, expected):
 def test_too_wide_a_matrix_is_refused_before_it_is_read(source):
     with pytest.raises(LeewayError, match="a row of 9000 values; the limit is 8192"):
         source(("0," * 8999 + "1\n") * 3).check_input()
+
+
+@pytest.mark.parametrize(
+    ("title", "plus", "minus"),
+    [
+        ("type", "Ex", "In"),
+        ("type", "EPSP", "IPSP"),
+        ("type", "1", "-1"),
+        ("synapse_sign", "1", "-1"),
+        ("isInhibitory", "FALSE", "TRUE"),
+        ("effect", "stimulation", "inhibition"),
+    ],
+)
+def test_signs_have_many_spellings(source, title, plus, minus):
+    text = f"source,target,weight,{title}\na,b,3,{plus}\nb,a,2,{minus}\n"
+    assert edges(source(text)) == {"ab": 3, "ba": -2}
+    assert edges(source("source,target,weight,side\na,b,3,1\nb,a,2,-1\n")) == {"ab": 3, "ba": 2}
+
+
+@pytest.mark.parametrize(
+    ("title", "one_way", "two_way"), [("is_electrical", 0, 1), ("direction", "->", "<->")]
+)
+def test_two_way_edges_have_many_spellings(source, advice, title, one_way, two_way):
+    text = f"source,target,weight,{title}\na,b,3,{one_way}\nb,c,2,{two_way}\n"
+    reverse, _ = advice(source(text), "listed one way")
+    assert edges(source(text, **reverse)) == {"ab": 3, "bc": 2, "cb": 2}
+
+
+def test_a_header_that_puts_the_target_first_is_not_read_backwards(source, advice):
+    text = "target_gene,regulator,weight\n" + listed(RING, "{b},{a},{weight}")
+    advice(source(text), "the target comes first; set `columns")
+    assert edges(source(text, columns=["regulator", "target_gene", "weight"])) == RING
+    text = "post/pre,a,b,c\na,0,0,4\nb,3,0,0\nc,0,2,0\n"
+    (by_column,) = advice(source(text), "the rows are the targets")
+    assert edges(source(text, **by_column)) == RING
+
+
+@pytest.mark.parametrize(("sizes", "row"), [("3 5", "{a} {b}"), ("3 3 5", "{a} {b} 1")])
+def test_a_line_of_sizes_is_no_edge(source, advice, sizes, row):
+    links = dict.fromkeys(["12", "23", "31", "13", "21"], 1)
+    text = f"{sizes}\n{listed(links, row)}"
+    (as_edge,) = advice(source(text), "row 1: this could be the numbers of units and of edges")
+    assert len(edges(source(text, **as_edge))) == 6
+    assert edges(source(listed(links, row))) == links
+
+
+def test_a_relation_may_stand_between_the_units(source, advice):
+    text = listed(RING, "{a} binds {b}")
+    advice(source(text), "among them source and target")
+    assert edges(source(text, header=["source", "kind", "target"])) == dict.fromkeys(RING, 1)
+
+
+def test_a_pajek_label_may_hold_a_space_or_an_apostrophe(source):
+    text = '*Vertices 2\n1 O\'Neil\n2\t"b c" 0.1 0.2\n*Arcs\n1 2\n2 1\n'
+    assert prepare(source(text))["name"].values.tolist() == ["b c", "o'neil"]

@@ -67,6 +67,7 @@ def test_a_code_for_a_missing_value_is_refused_until_it_is_explained(table, advi
         [*range(30), -1, -1],
         [-1, 1] * 10,
         [0, 99] * 10,
+        [1.5, 2, 3, 2.5, 4, 9.99, 9.99, 3],
         [*range(60, 98), 99, 99],
         [*RANDOM.normal(3, 1, 500), -2.5],
     ],
@@ -307,3 +308,63 @@ def test_the_limits_are_kept(table):
     many = text_of(x=[f"c{k % 256}" for k in range(600)], y=[f"c{k % 256}" for k in range(600)])
     with pytest.raises(LeewayError, match="exceed the limits of 4096 inputs"):
         table(many, **X_TO_Y, lags=16).build()
+
+
+@pytest.mark.parametrize("code", [-9, -7777, 8888])
+def test_the_codes_of_surveys_are_refused_too(table, advice, code):
+    text = text_of(x=range(12), y=[1, 2, 3, 4, 5, code] * 2)
+    as_code, _ = advice(table(text, **X_TO_Y), "row 7: .* may be a code")
+    assert [y for _, y in pairs(table(text, **X_TO_Y, **as_code))] == [1, 2, 3, 4, 5] * 2
+
+
+def test_huge_numbers_are_no_codes_among_their_like(table):
+    masses = [10.0**power for power in (17, 18, 19, 21, 22, 18, 17)]
+    assert table(text_of(y=masses), **SERIES).build().outputs[:, 0].tolist() == masses[1:]
+
+
+def test_na_may_be_a_category(table):
+    text = text_of(x=["NA", "EU", "AS"] * 4 + ["<NA>"], y=range(13))
+    assert table(text, **X_TO_Y).build().left_out == 5
+    assert table(text, **X_TO_Y, missing={"x": []}).build().left_out == 0
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        dates("2021-01-25", 15, "D", "%d.%m"),
+        dates("2021-01-25", 15, "D", "%d%b%Y"),
+        dates("2021-01-31 18:00", 15, "h", "%Y%m%d%H"),
+        [f"{2020 + k // 12}.{k % 12 + 1}" for k in range(4, 19)],
+    ],
+    ids=lambda times: times[0],
+)
+def test_dates_without_their_usual_parts_keep_their_order(table, times):
+    assert pairs(table(counted(times), **SERIES, time="when")) == unbroken(15)
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        (dates("2021-01-01 18:00", 12, "h", "%H:%M"), "row 8: '00:00' seems to pass midnight"),
+        (dates("2020-12-25", 12, "D", "%d.%m"), "row 9: '01.01' seems to pass"),
+        (dates("2020-02-25", 12, "D", "%d.%m"), "row 6: '29.02' is not a date"),
+    ],
+)
+def test_times_that_start_again_are_not_sorted(table, advice, times, message):
+    advice(table(counted(times), **SERIES, time="when"), message)
+
+
+@pytest.mark.parametrize("title", ["Time (s)", "time_ms"])
+def test_a_title_with_a_unit_still_shows_the_times(table, advice, title):
+    times = np.delete(np.arange(16), 4)
+    assert pairs(table(text_of(**{title: times}, y=range(15)), **SERIES)) == unbroken(15, but=[4])
+    advice(table(text_of(**{title: times[::-1]}, y=range(15)), **SERIES), "not oldest first")
+
+
+def test_a_second_header_is_no_row_of_categories(table, advice):
+    advice(table(text_of(x="ab" * 3, y="uv" * 3) * 2, **X_TO_Y), "row 8: this repeats the header")
+
+
+def test_names_replace_no_rows_of_a_table_of_words(table):
+    text = "a,u\nb,v\n" * 6 + "7,v\n"
+    assert len(table(text, **X_TO_Y, header=["x", "y"]).build().outputs) == 13

@@ -69,7 +69,7 @@ def test_columns_may_be_the_sources_and_edges_may_lack_weights(source):
         (np.full((2, 2), np.nan), {}, "has a gap"),
         (np.triu(np.ones((9, 9)), 1), {}, "spectral radius 0"),
         ("1,1\n-1,-1\n", {}, "spectral radius 0"),
-        (EDGES, {"input_units": ["e"]}, "has no cell named e"),
+        (EDGES, {"input_units": ["e"]}, "has no unit named e"),
         ("a b {'weight': 2}\nb a {'weight': 3}\n", {}, "save with write_weighted_edgelist"),
         ("source,target,delay\n" + EDGES, {}, "delay may or may not hold the weights"),
         (
@@ -85,7 +85,7 @@ def test_columns_may_be_the_sources_and_edges_may_lack_weights(source):
         (
             "".join(f"{k},{k + 1},1\n" for k in range(9000)),
             {},
-            "9001 cells; a network may have 2 to 8192",
+            "9001 units; a network may have 2 to 8192",
         ),
     ],
     ids=range(17),

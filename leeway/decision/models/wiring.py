@@ -54,7 +54,7 @@ def seeded_coupling(edges: xr.Dataset, source: Any) -> Callable[[int], np.ndarra
 def rewired(weights: np.ndarray, seed: int) -> np.ndarray:
     """Pairs of edges swap targets (Maslov and Sneppen 2002).
 
-    Every cell keeps its numbers of inputs and outputs, its outgoing weights and any self-loop.
+    Every unit keeps its numbers of inputs and outputs, its outgoing weights and any self-loop.
     """
     weights = weights.copy(order="C")
     edges = np.argwhere(weights.astype(bool) & ~np.eye(len(weights), dtype=bool)).copy(order="C")

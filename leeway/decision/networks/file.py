@@ -22,13 +22,13 @@ class File(GraphFormat, Rate):
     path: DataFile
     """A matrix, an edge list, an adjacency list, Matrix Market, GraphML, GML, GEXF or Pajek."""
     inhibitory: Share | Labels = 0
-    """Cells whose outgoing weights are made negative: a share drawn by each seed, or names."""
+    """Units whose outgoing weights are made negative: a share drawn by each seed, or names."""
     input_units: Labels | None = None
-    """Cells that receive the evidence. By default all do."""
+    """Units that receive the evidence. By default all do."""
     readout_units: Labels | None = None
-    """Cells that the choice is read from. By default all are."""
+    """Units that the choice is read from. By default all are."""
     rewire: bool = False
-    """Whether each seed shuffles the wiring, keeping every cell's degrees: the null model."""
+    """Whether each seed shuffles the wiring, keeping every unit's degrees: the null model."""
 
     read_by_prepare = set(GraphFormat.model_fields)
 
@@ -39,7 +39,7 @@ class File(GraphFormat, Rate):
         check_radius(edges, self.path)
         units = edges.sizes["unit"]
         if self.rewire and (edges["source"] != edges["target"]).sum() == units * (units - 1):
-            problem = "links every pair of cells, so `rewire` has nothing to move"
+            problem = "links every pair of units, so `rewire` has nothing to move"
             raise LeewayError(f"{self.path} {problem}.")
 
     def makers(self, block: Block) -> list[Job]:
@@ -66,7 +66,7 @@ def prepare(source: File) -> "xr.Dataset":
         for name in wanted:
             if name not in place:
                 near = ", ".join(get_close_matches(name, place) or names[:3])
-                problem = f"has no cell named {name}. It has {near} and so on"
+                problem = f"has no unit named {name}. It has {near} and so on"
                 raise LeewayError(f"{source.path} {problem}.")
         return np.array([place[name] for name in wanted], int)
 

@@ -1,5 +1,6 @@
 """The order of a table's rows in time, and the gaps that no lag may cross."""
 
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,13 +10,16 @@ if TYPE_CHECKING:
 
 _CALENDAR = {"year", "yr", "jahr", "date"}
 _COUNTERS = {"time", "timestamp", "t", "step", "frame", "day", "week", "month", "quarter", "hour"}
+_UNIT = re.compile(r" *[(\[].*|[ _](m?s|sec|seconds|min|h)$")  # as in Time (s) and time_ms
 
 
 def in_time_order(
     columns: "Columns", groups: np.ndarray, time: str, has_lags: bool
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The rows by group and time, and each reading of their times."""
-    readings = columns.times(columns.place[time])
+    from leeway.readers.times import read_times
+
+    readings = read_times(columns.sheet, columns.place[time])
     rows = np.lexsort([readings[0], groups])
     repeats = (np.diff(readings[0][rows]).astype(float) == 0) & _same_group(groups[rows])
     if has_lags and repeats.any():
@@ -45,12 +49,14 @@ def _clock(
     columns: "Columns", not_times: list[int], rows: np.ndarray, groups: np.ndarray
 ) -> list[np.ndarray]:
     """The readings of a likely column of times that always rises. One that falls is refused."""
-    titles = [title.casefold() for title in columns.sheet.titles[:100]]
+    from leeway.readers.times import likely_times
+
+    titles = [_UNIT.sub("", title.casefold()) for title in columns.sheet.titles[:100]]
     likely = {
         column: readings
         for column, title in enumerate(titles)
         if column not in not_times
-        and (readings := columns.likely_times(column, title in _CALENDAR | _COUNTERS))
+        and (readings := likely_times(columns.sheet, column, title in _CALENDAR | _COUNTERS))
     }
 
     def steps(readings: list[np.ndarray]) -> set[int]:
