@@ -368,3 +368,8 @@ def test_a_second_header_is_no_row_of_categories(table, advice):
 def test_names_replace_no_rows_of_a_table_of_words(table):
     text = "a,u\nb,v\n" * 6 + "7,v\n"
     assert len(table(text, **X_TO_Y, header=["x", "y"]).build().outputs) == 13
+
+
+def test_rows_between_two_stray_quotes_do_not_vanish(table, advice):
+    text = text_of(note=["a", '"b', "c", 'd"', *"efghi"], x=range(9), y=range(9))
+    advice(table(text, **X_TO_Y), "row 3: a quote is opened and not closed")
