@@ -11,8 +11,8 @@ from leeway.decision import plan as decision
 from leeway.errors import LeewayError
 from leeway.evolution import plan as evolution
 from leeway.evolution.settings import built_in_laws
-from leeway.jobs.cache import in_memory_only
 from leeway.jobs.job import Job, with_needs
+from leeway.jobs.tryouts.cache import in_memory_only
 from leeway.store.saves import Saves
 from leeway.sweeps.pairing import Extent
 from leeway.sweeps.plan import plan_entries

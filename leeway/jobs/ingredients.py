@@ -3,17 +3,21 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from leeway import FORMAT_VERSION
 from leeway.config.base import Hardware
 from leeway.config.kinds import Kind
 from leeway.config.user_code import Call
-from leeway.jobs.cache import file_digest
 from leeway.jobs.code import Code
 from leeway.jobs.digest import digest
-from leeway.jobs.reach import Roots
+from leeway.jobs.leeway_code.reachable import Roots, code_digests
+from leeway.jobs.tryouts.cache import file_digest
+
+if TYPE_CHECKING:
+    from leeway.jobs.job import Job
 
 _LONGEST = 60  # characters of a value that is shown in full
 
@@ -75,6 +79,24 @@ class Arguments:
                 self.calls.append(value)
                 return value.name
         raise TypeError(f"{type(value).__name__} has no digest")
+
+
+def arguments_of(job: "Job") -> Arguments:
+    return Arguments(job.arguments, prepared=job.stage != "prepare")
+
+
+def declared_by(job: "Job") -> dict[str, str]:
+    """The ingredients that are known without running anything of the user's."""
+    given = arguments_of(job)
+    roots = given.roots(job.function, every_method=job.stage in ("draw", "report"))
+    found = {"job": job.function} | given.settings | given.file_digests()
+    found |= {f"code {file}": text for file, text in code_digests(roots).items()}
+    if job.products:
+        found["products"] = shown([path.as_posix() for path in job.products])
+    if job.settings is not None:
+        found["format_version"] = shown(FORMAT_VERSION)
+        found |= {f"recorded {key}": shown(value) for key, value in job.settings.items()}
+    return found
 
 
 def add_apart(found: dict[str, str], name: str, text: str) -> None:

@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 from leeway import FORMAT_VERSION
 from leeway.errors import LeewayError
-from leeway.jobs import reach, rehearsal
-from leeway.jobs.digest import content_digest, digest
-from leeway.jobs.ingredients import Arguments, shown
+from leeway.jobs.digest import digest
+from leeway.jobs.leeway_code import reachable
 from leeway.jobs.memory import Memory
+from leeway.jobs.tryouts import counting
 
 SHARD_STAGES = ("prepare", "train", "compare", "simulate", "evolve")
 FAILURE = "Cause: "  # starts the last entry in the log of a job that failed
@@ -40,7 +40,8 @@ class Job:
     core_seconds: float = 0  # a rough guess at its time on one core, for the forecast
     memory: Memory = field(default_factory=Memory)
     part: str = ""  # tells apart the jobs of one stage and subject that have products
-    rehearsal: "Job | None" = None  # runs the user's code briefly, so planning sees what it loads
+    tryout: "Job | None" = None  # runs the user's code briefly, so planning sees what it loads
+    counted: dict[str, str] = field(default_factory=dict, init=False)  # ingredients, once known
 
     @property
     def experiment(self) -> str:
@@ -64,14 +65,12 @@ class Job:
         groups = [[need] if isinstance(need, Job) else need for need in self.needs.values()]
         return [job for group in groups for job in group]
 
-    @cached_property
+    @property
     def ingredients(self) -> dict[str, str]:
         """All of its own that the digest covers: settings, `data`, `file NAME` and `code PATH`."""
-        given = self._given()
-        if self._counts_by_content(given):
-            return {"job": self.function, "data": rehearsal.content_of(self)}
-        loaded = rehearsal.loaded_by(given.calls, self.rehearsal) if self._runs(given) else {}
-        return self._declared(given) | loaded
+        if not self.counted:
+            self.counted.update(counting.ingredients_of(self))
+        return self.counted
 
     @cached_property
     def digest(self) -> str:
@@ -87,7 +86,7 @@ class Job:
         Without `code`, those of Leeway's modules that were imported by the last call may differ.
         """
         planned = self.ingredients
-        reach.forget(imported_too=code)
+        reachable.forget(imported_too=code)
         now = replace(self).ingredients
         for name in sorted(planned.keys() | now.keys()):
             if planned.get(name) != now.get(name):
@@ -95,28 +94,6 @@ class Job:
                     f"This job's {name} was edited after the study started, so its result would "
                     "be mislabelled. Run the same command again."
                 )
-
-    def _given(self) -> Arguments:
-        return Arguments(self.arguments, prepared=self.stage != "prepare")
-
-    def _counts_by_content(self, given: Arguments) -> bool:
-        """The user's data does, so that neither its format nor the reader's code matters."""
-        return self.stage == "prepare" and bool(given.files or given.calls)
-
-    def _runs(self, given: Arguments) -> bool:
-        """Whether it runs the user's code."""
-        return bool(given.calls) and not self.is_stamped
-
-    def _declared(self, given: Arguments) -> dict[str, str]:
-        roots = given.roots(self.function, every_method=self.stage in ("draw", "report"))
-        own = {"job": self.function} | given.settings | given.file_digests()
-        own |= {f"code {file}": text for file, text in reach.code_digests(roots).items()}
-        if self.products:
-            own["products"] = shown([path.as_posix() for path in self.products])
-        if self.settings is not None:
-            own["format_version"] = shown(FORMAT_VERSION)
-            own |= {f"recorded {key}": shown(value) for key, value in self.settings.items()}
-        return own
 
     @property
     def path(self) -> Path:
@@ -156,7 +133,8 @@ class Job:
         }
         if self.resumes:
             given["saves"] = saves
-        result = self._call(given)
+        run = partial(resolve_name(self.function), **given, **self.arguments)
+        result = counting.run_as_counted(self, run)
         if self.resumes:
             saves.note_origins_in(result)
         if self.settings is not None:
@@ -167,28 +145,8 @@ class Job:
             }
         return result
 
-    def _call(self, needs: dict[str, Any]) -> Any:
-        """Run the function, and hold the user's data and code to what planning saw of them."""
-        run = partial(resolve_name(self.function), **needs, **self.arguments)
-        given = self._given()
-        if not (self._counts_by_content(given) or self._runs(given)):
-            return run()
-        if "ingredients" not in vars(self):
-            # From Python nothing was planned or rehearsed, and the result speaks for itself.
-            result = run()
-            vars(self)["ingredients"] = {"job": self.function, "data": content_digest(result)}
-        elif self._counts_by_content(given):
-            result = run()
-            rehearsal.require_content(self, result, self.ingredients["data"])
-        else:
-            with rehearsal.loading_only(self.ingredients, given.calls):
-                result = run()
-        return result
-
     def check_input(self) -> None:
-        """Refuse a bad source, unless that was seen to when its content was worked out."""
-        if not any(job._counts_by_content(job._given()) for job in [self, *self.needed]):
-            rehearsal.check(self.arguments["source"])
+        counting.check_source_of(self)
 
 
 # A shard that the function has no parameter for is an error, and so is never dropped unread.

@@ -31,13 +31,13 @@ def plan_dataset(
             resumes=stage == "train",
             core_seconds=cost[0],
             memory=cost[1],
-            rehearsal=own_metrics_tried() if "metrics" in arguments else None,
+            tryout=own_metrics_tried() if "metrics" in arguments else None,
         )
 
     def own_metrics_tried() -> Job:
         own = [metric for metric in target.metrics if not isinstance(metric, str)]
         arguments = {"architecture": how["architecture"], "metrics": own}
-        function = "leeway.training.runs.rehearsal:try_metrics"
+        function = "leeway.training.runs.tryout:try_metrics"
         return Job("compare", subject, function, arguments, {"data": data})
 
     usual_block = (

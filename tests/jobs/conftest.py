@@ -1,6 +1,7 @@
 import pytest
 
-from leeway.jobs import cache, reach, sources
+from leeway.jobs.leeway_code import modules, reachable
+from leeway.jobs.tryouts import cache
 from tests.jobs.small_study import FILES
 
 
@@ -27,7 +28,7 @@ class Editor:
 
     def write(self, file, text):
         self.edited[self.root / file] = text.encode()
-        reach.forget()
+        reachable.forget()
 
     def replace(self, file, old, new):
         text = self.read(self.root / file).decode()
@@ -39,12 +40,12 @@ class Editor:
 
     def undo(self):
         self.edited.clear()
-        reach.forget()
+        reachable.forget()
 
 
 @pytest.fixture
 def editor(monkeypatch):
-    editor = Editor(sources.path_of("leeway").parents[1])
-    monkeypatch.setattr(sources, "read", editor.read)
+    editor = Editor(modules.path_of("leeway").parents[1])
+    monkeypatch.setattr(modules, "read", editor.read)
     yield editor
     editor.undo()

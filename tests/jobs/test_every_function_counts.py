@@ -15,8 +15,8 @@ import pytest
 from numba.core.typing.templates import builtin_registry
 
 import leeway
-from leeway.jobs import reach
 from leeway.jobs.ingredients import Arguments
+from leeway.jobs.leeway_code import reachable
 from leeway.store.saves import Saves
 from tests.jobs.small_study import BUILT_IN, FUNCTION, MODULE, TABLE, WIRED, adding, jobs_of
 
@@ -147,9 +147,9 @@ def label_of(job):
     """The user's data counts by content, so there it is enough that it would be read again."""
     given = Arguments(job.arguments)
     if job.stage == "prepare" and (given.files or given.calls):
-        return reach.verbatim_digest(given.roots(job.function))
-    if given.calls:  # without rehearsing again
-        return reach.code_digests(given.roots(job.function))
+        return reachable.verbatim_digest(given.roots(job.function))
+    if given.calls:  # without another tryout
+        return reachable.code_digests(given.roots(job.function))
     return replace(job).digest
 
 

@@ -12,8 +12,8 @@ import pytest
 
 import leeway
 from leeway.errors import LeewayError
-from leeway.jobs import reach
 from leeway.jobs.job import Job
+from leeway.jobs.leeway_code import reachable
 from tests.jobs.small_study import BUILT_IN, HEAVY, TABLE, WIRED, adding, jobs_of, new_stages
 
 ROOT = Path(leeway.__file__).parents[1]
@@ -153,14 +153,14 @@ def test_a_copy_with_new_kinds_and_another_reader_only_redraws(before, tmp_path)
 
 def test_numbas_cache_is_named_by_all_that_a_kernel_can_reach(editor):
     module = "leeway.evolution.engines.ticks_cpu"
-    names = [reach.code_digest(module)]
+    names = [reachable.code_digest(module)]
     for file, old, new in [
         ("leeway/compute/kernels/cpu.py", '"contract"', '"reassoc"'),
         ("leeway/compute/kernels/elementwise_cpu.py", "array[", "array[1 + "),
         ("leeway/compute/kernels/vectors.py", '"fmul"', '"fadd"'),
     ]:
         editor.replace(file, old, new)
-        names.append(reach.code_digest(module))
+        names.append(reachable.code_digest(module))
     assert len(set(names)) == 4
 
 

@@ -13,7 +13,7 @@ import xarray as xr
 
 import leeway
 from leeway.errors import LeewayError
-from leeway.jobs import cache
+from leeway.jobs.tryouts import cache
 from leeway.store.saves import Saves
 from tests.jobs.small_study import (
     BUILT_IN,

@@ -3,7 +3,7 @@ import pytest
 
 import leeway
 from leeway.jobs.job import Job
-from leeway.jobs.rehearsal import content_of
+from leeway.jobs.tryouts.data import content_of
 from leeway.training.runs.prepare import prepare
 from leeway.training.targets.function import Function
 

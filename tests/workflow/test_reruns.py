@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from leeway.jobs import reach, sources
+from leeway.jobs.leeway_code import modules, reachable
 from tests.workflow.studies import METRIC, TABLE, planned
 
 
@@ -27,17 +27,17 @@ RETRAINED = {"train training": 4, "compare training": 4} | downstream("training"
 @pytest.fixture
 def pending(study, monkeypatch):
     """Counts the jobs that a launch would run, from the study's copy of the code."""
-    ours, copy = sources.path_of("leeway").parents[1], Path(study.environment["PYTHONPATH"])
-    monkeypatch.setattr(sources, "read", lambda path: (copy / path.relative_to(ours)).read_bytes())
+    ours, copy = modules.path_of("leeway").parents[1], Path(study.environment["PYTHONPATH"])
+    monkeypatch.setattr(modules, "read", lambda path: (copy / path.relative_to(ours)).read_bytes())
     monkeypatch.chdir(study.folder)
 
     def pending():
-        reach.forget()
+        reachable.forget()
         jobs = planned(study.config).pending()
         return Counter(f"{job.stage} {job.experiment}".strip() for job in jobs)
 
     yield pending
-    reach.forget()
+    reachable.forget()
 
 
 def test_nothing_reruns_in_a_moved_folder_with_a_fresh_checkout(study):

@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 
 from leeway.compute.kernels import arithmetic
 from leeway.jobs.digest import digest
-from leeway.jobs.reach import code_digest
+from leeway.jobs.leeway_code.reachable import code_digest
 
 CPU_FEATURES = numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten()
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}

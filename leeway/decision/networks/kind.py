@@ -31,7 +31,7 @@ class Source(Kind):
         """The jobs that make a block's networks, which its simulations wait for."""
         return []
 
-    def rehearsal(self, block: "Block") -> Job | None:
+    def tryout(self, block: "Block") -> Job | None:
         """A job that runs the user's code briefly, so that planning sees what it loads."""
         return None
 
@@ -89,7 +89,7 @@ class Block:
             resumes=True,
             core_seconds=len(self.seeds) * core_seconds(self.network, simulated_time),
             memory=memory or self._simulation_memory(),
-            rehearsal=own["source"].rehearsal(self),
+            tryout=own["source"].tryout(self),
         )
 
     def _simulation_memory(self) -> Memory:

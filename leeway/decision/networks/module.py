@@ -19,11 +19,9 @@ class Module(Source):
     call: UserFunction
     """`file.py:function`, which takes a seed and returns a torch module with a `step`."""
 
-    def rehearsal(self, block: Block) -> Job:
+    def tryout(self, block: Block) -> Job:
         arguments = {"call": self.call, "seeds": block.seeds}
-        return Job(
-            "simulate", block.subject, "leeway.decision.runs.rehearsal:try_modules", arguments
-        )
+        return Job("simulate", block.subject, "leeway.decision.runs.tryout:try_modules", arguments)
 
     def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
         from leeway.decision.models.module import ModuleNetwork, make_module

@@ -18,8 +18,8 @@ from pathlib import Path, PurePath
 from types import CodeType, FrameType
 from typing import Any
 
-from leeway.jobs.syntax import dotted
-from leeway.jobs.watch import OURS, Watch, absolute, is_users
+from leeway.jobs.leeway_code.spelling import dotted
+from leeway.jobs.tryouts.opened_files import OURS, Watch, absolute, is_users
 
 _ASKS_IF_THERE = {"exists", "getsize", "is_dir", "is_file", "isdir", "isfile", "stat"}
 _MAKES_TEXT = {"__fspath__", "__str__", "as_posix"}

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from leeway.jobs import sources
-from leeway.jobs.asides import is_plumbing
-from leeway.jobs.definitions import Definition, Dotted, Module
 from leeway.jobs.digest import digest
-from leeway.jobs.syntax import dotted
+from leeway.jobs.leeway_code import modules
+from leeway.jobs.leeway_code.definitions import Definition, Dotted, Module
+from leeway.jobs.leeway_code.ignored import is_plumbing
+from leeway.jobs.leeway_code.spelling import dotted
 
 _NAMES_OUR_CODE = re.compile(r"leeway\.[\w.:]*")
 # Other libraries' classes may call a method that our code never names. These call none.
@@ -46,7 +46,7 @@ def verbatim_digest(roots: Roots) -> str:
 
 
 def forget(imported_too: bool = True) -> None:
-    sources.reread(imported_too)
+    modules.reread(imported_too)
     code_digests.cache_clear()
     verbatim_digest.cache_clear()
 
@@ -100,7 +100,7 @@ class Reach:
             self._waiting.append(definition)
 
     def _take_settings(self, module_name: str, name: str) -> None:
-        if module := sources.module_named(module_name):
+        if module := modules.module_named(module_name):
             self._load([module])
             for definition in module.bound.get(name, []):
                 self._settings.add(definition)
@@ -140,14 +140,14 @@ class Reach:
             # In a class's body, a member is named without a dot.
             self._mentioned.update(name[0] for name in mentions.names)
 
-    def _load(self, modules: Iterable[Module]) -> None:
-        for module in modules:
+    def _load(self, imported: Iterable[Module]) -> None:
+        for module in imported:
             if module not in self.loaded and not is_plumbing(module.name):
                 self.loaded.add(module)
                 for effect in module.effects:
                     self._take(effect)
-                for imported in module.loads:
-                    self._load(_modules_along(imported))
+                for path in module.loads:
+                    self._load(_modules_along(path))
 
     def _follow(self, module: Module, path: Dotted) -> None:
         """Reach what a dotted name means in a module. With no name, it is the module itself."""
@@ -162,7 +162,7 @@ class Reach:
         for definition in definitions + module.bound.get("*", []):
             self._take(definition)
             self._follow_imports(definition, path)
-        if module.is_package and (inner := sources.module_named(f"{module.name}.{path[0]}")):
+        if module.is_package and (inner := modules.module_named(f"{module.name}.{path[0]}")):
             self._follow(inner, path[1:])
         elif not definitions and path[0].endswith("__"):
             self._follow(module, ())
@@ -182,7 +182,7 @@ class Reach:
         rest = path[module.name.count(".") + 1 :]
         if not rest or not rest[0] or rest[0] in module.bound:
             self._follow(module, tuple(filter(None, rest)))
-        for inner in sources.modules_in(module.package):
+        for inner in modules.modules_in(module.package):
             if inner.name.startswith(text):
                 self._follow(inner, ())
 
@@ -193,19 +193,19 @@ class Reach:
             else:
                 self._take(definition)
         if module.is_package:
-            for inner in sources.modules_in(module.name):
+            for inner in modules.modules_in(module.name):
                 self._follow(inner, ())
 
 
 def _existing(name: str) -> Module:
-    if not (module := sources.module_named(name)):
+    if not (module := modules.module_named(name)):
         raise ModuleNotFoundError(name)
     return module
 
 
 def _modules_along(path: Dotted) -> Iterator[Module]:
     for length in range(1, len(path) + 1):
-        if path[0] == "leeway" and (module := sources.module_named(".".join(path[:length]))):
+        if path[0] == "leeway" and (module := modules.module_named(".".join(path[:length]))):
             yield module
 
 
@@ -230,5 +230,5 @@ def _is_passive(module: Module, base: Dotted) -> bool:
     if not _is_import(definition):
         return isinstance(definition.statement, ast.ClassDef) and not _serves_a_library(definition)
     ((_, (*home, name)),) = definition.mentions.imports
-    origin = sources.module_named(".".join(home)) if home[:1] == ["leeway"] else None
+    origin = modules.module_named(".".join(home)) if home[:1] == ["leeway"] else None
     return _is_passive(origin, (name,)) if origin else name in _PASSIVE_BASES

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from leeway.jobs.cache import file_digest
 from leeway.jobs.digest import digest
 from leeway.jobs.ingredients import add_apart
-from leeway.jobs.syntax import source_digest
-from leeway.jobs.watch import Watch
+from leeway.jobs.leeway_code.spelling import source_digest
+from leeway.jobs.tryouts.cache import file_digest
+from leeway.jobs.tryouts.opened_files import Watch
 
 
 def files_loaded(code: Iterable[Path], data: Iterable[Path], home: Path) -> dict[str, str]:

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from leeway.jobs import reach
 from leeway.jobs.digest import digest
-from leeway.jobs.syntax import source_digest
+from leeway.jobs.leeway_code import reachable
+from leeway.jobs.leeway_code.spelling import source_digest
 
 JOB = "from leeway.toy.tools import tool\ndef job(x):\n    return tool(x)\n"
 TOOL = "def tool(x):\n    return x * VALUE\n"
@@ -26,15 +26,15 @@ def digest_of(tmp_path, monkeypatch):
             path = tmp_path / "toy" / f"{name}.py"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(dedent(text).replace("VALUE", value))
-        reach.forget()
-        return digest(reach.code_digests(reach.Roots(frozenset(["leeway.toy.main:job"]))))
+        reachable.forget()
+        return digest(reachable.code_digests(reachable.Roots(frozenset(["leeway.toy.main:job"]))))
 
     for name in "leeway.toy", "leeway.toy.inner":
         folder = tmp_path.joinpath(*name.split(".")[1:])
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(__path__=[str(folder)]))
     yield digest_of
     monkeypatch.undo()
-    reach.forget()
+    reachable.forget()
 
 
 def main(text):

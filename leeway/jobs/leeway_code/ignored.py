@@ -3,7 +3,7 @@
 import ast
 import re
 
-from leeway.jobs.syntax import dotted, is_docstring
+from leeway.jobs.leeway_code.spelling import dotted, is_docstring
 
 # Modules and definitions that only name, store, check or announce what others compute.
 PLUMBING = (
@@ -33,7 +33,7 @@ def is_plumbing(name: str) -> bool:
     return any(f"{name}.".startswith(f"{each}.") for each in PLUMBING)
 
 
-def without_asides(
+def without_ignored(
     block: list[ast.stmt], bars: frozenset[str] = frozenset(), caught: bool = False
 ) -> list[ast.stmt]:
     """The statements without messages, checks, progress and annotations. It edits them in place.
@@ -46,7 +46,7 @@ def without_asides(
             while kept and _sets_a_name(kept[-1]):  # a part of the message
                 kept.pop()
         _trim(statement, bars, caught)
-        if not _is_aside(statement, bars, caught):
+        if not _is_ignored(statement, bars, caught):
             kept.append(statement)
     return kept
 
@@ -72,12 +72,12 @@ def _trim(node: ast.AST, bars: frozenset[str], caught: bool) -> None:
     for field in "body", "orelse", "finalbody":
         if block := getattr(node, field, None):
             in_try = caught or (field == "body" and bool(getattr(node, "handlers", None)))
-            setattr(node, field, without_asides(block, bars, in_try))
+            setattr(node, field, without_ignored(block, bars, in_try))
     for branch in getattr(node, "handlers", []) + getattr(node, "cases", []):
         _trim(branch, bars, caught)
 
 
-def _is_aside(statement: ast.stmt, bars: frozenset[str], caught: bool) -> bool:
+def _is_ignored(statement: ast.stmt, bars: frozenset[str], caught: bool) -> bool:
     match statement:
         case ast.Expr(ast.Call() as call) if name := dotted(call):
             is_check = not caught and bool(_CHECK.fullmatch(name[-1]))

@@ -11,9 +11,9 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from leeway.jobs.cache import mark
+from leeway.jobs.tryouts.cache import mark
 
-OURS = Path(__file__).parents[1]
+OURS = Path(__file__).parents[2]
 _SYSTEM = [OURS, *map(Path, [sysconfig.get_path("stdlib"), "/proc", "/sys", "/dev", "/etc"])]
 _SYSTEM += map(Path, ["/usr/lib", "/usr/lib64", "/usr/share", "/System"])
 _LIBRARY_FOLDERS = (

@@ -4,9 +4,9 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from leeway.jobs.definitions import Module
+from leeway.jobs.leeway_code.definitions import Module
 
-_ROOT = Path(__file__).parents[2]
+_ROOT = Path(__file__).parents[3]
 _parsed = cache(Module)
 _modules: dict[str, Module | None] = {}
 _already_imported: set[str] = set()  # at the time of reading

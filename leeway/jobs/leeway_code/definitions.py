@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import resolve_name
 
-from leeway.jobs.asides import without_asides
 from leeway.jobs.digest import digest
-from leeway.jobs.syntax import dotted, is_docstring, spelled
+from leeway.jobs.leeway_code.ignored import without_ignored
+from leeway.jobs.leeway_code.spelling import dotted, is_docstring, spelled
 
 Dotted = tuple[str, ...]
 
@@ -42,7 +42,7 @@ class Definition:
 
     @cached_property
     def essence(self) -> list[ast.stmt]:
-        return without_asides([self.statement])
+        return without_ignored([self.statement])
 
     @cached_property
     def digest(self) -> str:
