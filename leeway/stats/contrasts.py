@@ -19,27 +19,34 @@ def simultaneous_means(differences: np.ndarray) -> pd.DataFrame:
     Student's intervals are widened until they satisfy two corrections. Bonferroni's makes them
     cover all the true means at once, if differences are normal. Westfall and Young's flips the
     signs of whole seeds, and so keeps the chance of any false finding within 5% for differences
-    of any symmetric shape, however coarse, tied or dependent between cells.
+    of any symmetric shape, however coarse, tied or dependent between cells. Each interval is
+    then stretched towards its longer tail, since few seeds tend to miss that tail.
     """
     seeds = (~np.isnan(differences)).sum(-1)
+    tested = seeds >= FEWEST_SEEDS
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         mean = np.nanmean(differences, -1)
         error = np.nanstd(differences, -1, ddof=1) / np.sqrt(seeds)
-    p, reach = np.full((2, len(mean)), np.nan)
-    tested = seeds >= FEWEST_SEEDS
+        # Seeds that all give one difference say nothing of its spread.
+        varies = tested & (error > _ROUNDING * abs(mean))
+        lean = np.where(varies, _lean(differences - mean[:, None], seeds), 0)
+    p, t = np.full((2, len(mean)), np.nan)
     if tested.any():
         own, least = _flipped_p_values(differences[tested])
+        # A long tail that points at zero weakens a finding, just as it stretches the interval.
+        weak = lean * mean < 0
+        weakened = _unstretched(abs(mean[weak]) / error[weak], abs(lean[weak]))
+        own[weak[tested]] = 2 * stdtr(seeds[weak] - 1, -weakened)
         as_small = np.searchsorted(least, own * (1 + _ROUNDING), "right") / len(least)
         p[tested] = np.maximum(as_small, own * tested.sum()).clip(max=1)
         level = min(least[int(ERROR_RATE * len(least))], ERROR_RATE / tested.sum())
-        # Seeds that all give one difference say nothing of its spread.
-        bounded = tested & (error > _ROUNDING * abs(mean)) & (level > 0)
-        reach[bounded] = -stdtrit(seeds[bounded] - 1, level / 2) * error[bounded]
+        bounded = varies & (level > 0)
+        t[bounded] = -stdtrit(seeds[bounded] - 1, level / 2)
     return pd.DataFrame(
         {
             "estimate": mean,
-            "low": mean - reach,
-            "high": mean + reach,
+            "low": mean - error * _stretched(t, (-lean).clip(0)),
+            "high": mean + error * _stretched(t, lean.clip(0)),
             "p_corrected": p,
             "differs": p <= ERROR_RATE,
             "seeds": seeds,
@@ -64,6 +71,26 @@ def pseudo_values(values: np.ndarray, members: np.ndarray, seeds: int) -> np.nda
         without = np.where(own_count > 0, (total - own_sum) / (count - own_count), np.nan)
         pull = np.nan_to_num(np.nanmean(without, -1, keepdims=True) - without)
         return np.where(own_count > 0, total / count + (used - 1) * pull, np.nan)
+
+
+def _lean(centred: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """Twice the coefficient of Johnson's (1978) correction to t for skewness.
+
+    The samples that mislead are those that miss a tail, and they understate its skew too.
+    """
+    squares, cubes = np.nanmean(centred**2, -1), np.nanmean(centred**3, -1)
+    skewness = cubes / squares**1.5 * np.sqrt(seeds * (seeds - 1)) / (seeds - 2)
+    return np.nan_to_num(skewness / (3 * np.sqrt(seeds)))
+
+
+def _stretched(t: np.ndarray, lean: np.ndarray) -> np.ndarray:
+    return t + lean * (2 * t**2 + 1)
+
+
+def _unstretched(reach: np.ndarray, lean: np.ndarray) -> np.ndarray:
+    """The t that is stretched to this many standard errors, or 0."""
+    beyond = (reach - lean).clip(0)
+    return 2 * beyond / (1 + np.sqrt(1 + 8 * lean * beyond))
 
 
 def _flipped_p_values(differences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,13 +39,23 @@ def test_the_intervals_cover_all_true_means_at_once_and_find_the_planted_ones():
     found = [simultaneous_means(means[:, None] + rng.normal(size=(30, 10))) for _ in range(RUNS)]
     misses = sum(((each["low"] > means) | (each["high"] < means)).any() for each in found)
     assert 3 <= misses <= MOST_ERRORS
-    assert np.mean([each["differs"][:2].all() for each in found]) > 0.97
+    assert np.mean([each["differs"][:2].all() for each in found]) > 0.8
     for each in found:
         assert (each["differs"] == ((each["low"] > 0) | (each["high"] < 0))).all()
 
 
-def test_the_corrected_p_is_the_larger_of_two_plain_ones():
-    differences = np.random.default_rng(3).normal([[0], [0.5], [1], [3]], size=(4, 7))
+@pytest.mark.parametrize(("seeds", "rate"), [(12, 0.15), (32, 0.05)])
+def test_skewed_differences_are_covered_too(seeds, rate):
+    """Student's intervals alone miss in 45% and 28% of these studies."""
+    rng, runs = np.random.default_rng(6), 200
+    found = [simultaneous_means(rng.exponential(size=(30, seeds))) for _ in range(runs)]
+    misses = sum(((each["low"] > 1) | (each["high"] < 1)).any() for each in found)
+    assert misses <= stats.binom.ppf(0.995, runs, rate)
+
+
+def test_without_skew_the_corrected_p_is_the_larger_of_two_plain_ones():
+    half = np.random.default_rng(3).normal(size=(4, 3))
+    differences = np.hstack([half, np.zeros((4, 1)), -half]) + np.c_[[0.1, 0.5, 1, 3]]
     own = stats.ttest_1samp(differences, 0, axis=1).pvalue
     flips = np.array(list(product([1, -1], repeat=7)))
     least = stats.ttest_1samp(differences * flips[:, None], 0, axis=2).pvalue.min(1)
