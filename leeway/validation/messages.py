@@ -34,6 +34,8 @@ def explain(error: ErrorDetails, config: Mapping[str, Any]) -> str:
             )
         case "union_tag_not_found":
             return f"{key}.kind: is missing; add it, as in config.yaml"
+        case "list_type" if ".sweep." in key and "sweep" not in error["loc"]:
+            return f"{key}: is a list at each point, so write a list of lists"
         case "list_type" if given is not None and not isinstance(given, dict):
             return f"{key}: should be a list, such as [{given}]"
         case "list_type":

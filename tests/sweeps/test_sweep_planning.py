@@ -89,6 +89,12 @@ def test_a_mistake_is_named_before_any_job(config, message):
     assert message in str(refusal.value)
 
 
+def test_sweeping_a_list_asks_for_a_list_of_lists():
+    target = {"name": "a", "kind": "piecewise", "sweep": {"hidden": [8, 16]}}
+    with pytest.raises(LeewayError, match=r"sweep\.hidden: .*a list of lists"):
+        read_study({"training": {"targets": [target]}})
+
+
 def test_a_swept_value_overrides_and_a_required_key_can_be_swept(tmp_path):
     paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
     for path in paths:
