@@ -41,7 +41,8 @@ class Job:
     memory: Memory = field(default_factory=Memory)
     part: str = ""  # tells apart the jobs of one stage and subject that have products
     tryout: "Job | None" = None  # runs the user's code briefly, so planning sees what it loads
-    counted: dict[str, str] = field(default_factory=dict, init=False)  # ingredients, once known
+    # Its ingredients once they are known, which travel with it to the process that runs it.
+    counted: dict[str, str] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def experiment(self) -> str:

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import numpy as np
 import pytest
@@ -288,6 +288,70 @@ def test_a_file_that_only_the_real_job_loads_stops_it_once_and_then_counts(folde
         run()
     assert run().sizes["seed"] == 1
     assert "simulate" in after(config, lambda: write({"late.txt": "2"}))
+
+
+HABITS = {
+    "a temporary file": """
+        with tempfile.NamedTemporaryFile("w", delete=False, dir="..") as file:
+            file.write("1")
+        open(file.name).read()""",
+    "a temporary folder": """
+        name = os.path.join(tempfile.mkdtemp(dir=".."), "w.pt")
+        torch.save(torch.ones(1), name)
+        torch.load(name), os.listdir(os.path.dirname(name))""",
+    "a dump by a writer in C": """
+        torch.save(torch.tensor(time.time_ns()), "last.pt")""",
+    "a cache of its own": """
+        if os.path.exists("kept.pt"):
+            torch.load("kept.pt")
+        else:
+            torch.save(torch.ones(1), "kept.pt")""",
+    "a copy of the environment": """
+        os.environ.copy().get("SCALE"), dict(os.environ)""",
+}
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_module_with_ordinary_habits_runs_and_stays_up_to_date(folder, monkeypatch, habit):
+    made = indent(dedent(HABITS[habit]), "    ") + "\n    return Net(3, 3)"
+    net = FILES["net.py"].replace("    return Net(3, 3)", made)
+    write({"net.py": f"import os, tempfile, time\n{net}"})
+    config = deciding(MODULE, 1)
+
+    def run_elsewhere():
+        job = jobs_of(config)[0]
+        job.require_unchanged()
+        job.compute(None, Saves())
+        job.require_unchanged(code=False)
+        shutil.rmtree(".snakemake")
+        monkeypatch.setenv("SSH_TTY", "another")
+
+    assert not after(config, run_elsewhere)
+
+
+@pytest.mark.parametrize(
+    ("reading", "name"),
+    [('os.getenv("TEMPERATURE")', "TEMPERATURE"), ('dict(os.environ).get("SHARE")', "SHARE")],
+)
+def test_a_variable_counts_though_it_looks_like_the_nodes_or_like_a_path(
+    folder, monkeypatch, reading, name
+):
+    write({"net.py": module_that(f"len({reading})")})
+    monkeypatch.setenv(name, "1/3")
+    assert "simulate" in after(deciding(MODULE, 1), lambda: monkeypatch.setenv(name, "2/3"))
+
+
+def test_a_cache_that_a_data_function_keeps_is_watched(folder):
+    kept = 'open("kept").read() if os.path.exists("kept") else Path("kept").write_text("1")'
+    write({"data.py": data_function(kept)})
+    assert "train" in after(learning(FUNCTION), lambda: write({"kept": "3"}))
+
+
+def test_what_a_data_functions_workers_read_is_read_again_at_each_launch(folder, monkeypatch):
+    asked = """multiprocessing.get_context("spawn").Pool(1).apply(eval, ["open('d').read()"])"""
+    write({"data.py": data_function(asked, ", multiprocessing"), "d": "2"})
+    relaunch = lambda: (write({"d": "3"}), monkeypatch.delenv("LEEWAY_PLANNING"))  # noqa: E731
+    assert "train" in after(learning(FUNCTION), relaunch)
 
 
 def test_data_edited_after_planning_is_never_written_under_the_old_name(folder):

@@ -66,7 +66,8 @@ def keep(key: object, entry: Entry) -> None:
 
 def drop(key: object) -> None:
     _entries.pop(_path(key), None)
-    _path(key).unlink(missing_ok=True)
+    with suppress(OSError):
+        _path(key).unlink()
 
 
 def forget() -> None:

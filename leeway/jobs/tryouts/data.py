@@ -65,7 +65,8 @@ def _watch_data(calls: Sequence[Call], function: str, arguments: dict[str, Any])
     tracing = Tracing(Watch(files_of(calls), every_thread=True))
     with tracing.running():
         content = content_digest(run_for(calls, function, arguments))
-    _require_repeatable(content, calls, function, arguments)
+        # Watched too, since the second call may load a cache that the first wrote.
+        _require_repeatable(content, calls, function, arguments)
     marks = tracing.watch.marks | variable_marks(tracing)
     if tracing.leeway_functions or not tracing.watch.sees_all:
         marks[f"${LAUNCH}"] = cache.mark(f"${LAUNCH}")

@@ -36,10 +36,14 @@ def loaded_by(calls: Sequence[Call], tryout: "Job | None") -> dict[str, str]:
         return {f"function {call.name}": uuid.uuid4().hex[:16] for call in calls}  # never the same
 
     def try_out() -> Entry:
-        if not tryout:
-            return apart(calls, _watch_loads, f"{__name__}:_load_all", {"calls": calls})
-        needs = {name: result_of(need) for name, need in tryout.needs.items()}
-        return apart(calls, _watch_loads, tryout.function, needs | dict(tryout.arguments))
+        function, arguments = f"{__name__}:_load_all", dict[str, Any](calls=calls)
+        if tryout:
+            needs = {name: result_of(need) for name, need in tryout.needs.items()}
+            function, arguments = tryout.function, needs | dict(tryout.arguments)
+        entry, wrote_files = apart(calls, _watch_loads, function, arguments)
+        if wrote_files:  # perhaps a cache of its own, which is what the jobs will load
+            entry, _ = apart(calls, _watch_loads, function, arguments)
+        return entry
 
     key = key_of(tryout, Arguments(tryout.arguments)) if tryout else place_of(calls)
     found, leeway_functions = cache.remembered(key, try_out)
@@ -89,7 +93,10 @@ def _is_a_cache(path: Path, home: Path) -> bool:
     return not is_near and any(part.startswith(".") for part in path.resolve().parts)
 
 
-def _watch_loads(calls: Sequence[Call], function: str, arguments: dict[str, Any]) -> Entry:
+def _watch_loads(
+    calls: Sequence[Call], function: str, arguments: dict[str, Any]
+) -> tuple[Entry, bool]:
+    """What the functions loaded, and whether they left files behind."""
     watch, home = Watch(files_of(calls), every_thread=True), files_of(calls)[0].absolute().parent
     tracing = Tracing(watch)
     with tracing.running():
@@ -97,9 +104,11 @@ def _watch_loads(calls: Sequence[Call], function: str, arguments: dict[str, Any]
     variables = variable_marks(tracing)
     found = files_loaded(watch.code_files, watch.data_files, home) | folders_listed(watch, home)
     for name, text in variables.items():
-        if os.sep not in os.environ.get(name[1:], ""):  # a path counts by what is loaded from it
+        # A place counts by what is loaded from it.
+        if not Path(os.environ.get(name[1:], "")).is_absolute():
             found[f"variable {name[1:]}"] = text
-    return Entry([found, sorted(tracing.leeway_functions)], watch.marks | variables)
+    entry = Entry([found, sorted(tracing.leeway_functions)], watch.marks | variables)
+    return entry, watch.left_files
 
 
 def _load_all(calls: Sequence[Call]) -> None:

@@ -23,6 +23,8 @@ from leeway.jobs.tryouts.opened_files import OURS, Watch, absolute, is_users
 
 _ASKS_IF_THERE = {"exists", "getsize", "is_dir", "is_file", "isdir", "isfile", "stat"}
 _MAKES_TEXT = {"__fspath__", "__str__", "as_posix"}
+_STARTS_A_WORKER = {"fork_exec", "spawnv_passfds"}  # for joblib and multiprocessing, unaudited
+_VARIABLE_NAME = re.compile(r"""["']([A-Z][A-Z0-9_]+)["']""")
 _FOLDER_PARAMETER = re.compile("path|dir|root|folder|source|file|store|uri")
 # Working these out again, from these values, has no effect.
 _HARMLESS = ast.Name | ast.Constant | ast.JoinedStr | ast.FormattedValue | ast.Subscript
@@ -34,8 +36,9 @@ _PATIENCE = 1000  # runs of a line without a new file, after which it is no long
 class Tracing:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
-        self.variables: set[str] = set()  # of the environment
         self.leeway_functions: set[str] = set()
+        self._variables: set[str] = set()
+        self._copies_environment = False
         self._seen: set[tuple[str, bool]] = set()
         self._idle: Counter[tuple[CodeType, int]] = Counter()
 
@@ -50,12 +53,25 @@ class Tracing:
         finally:
             sys.settrace(None)
 
+    @property
+    def variables(self) -> set[str]:
+        """Those of the environment that it read. Of a copy of them all, those that it names."""
+        if not self._copies_environment:
+            return self._variables
+        texts = [file.read_text(errors="replace") for file in self.watch.code_files]
+        return {name for text in texts for name in _VARIABLE_NAME.findall(text)}
+
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Callable[..., Any] | None:
         code, caller = frame.f_code, frame.f_back
         if code.co_filename in self.watch.code:
             return self._on_line
         if code is type(os.environ).__getitem__.__code__:
-            self._reads_variable(frame)
+            if self._is_for_the_user(frame):
+                self._variables.add(str(frame.f_locals["key"]))
+        elif code is type(os.environ).__iter__.__code__:
+            self._copies_environment |= self._is_for_the_user(frame)
+        elif code.co_name in _STARTS_A_WORKER:
+            self.watch.sees_all = False
         elif caller and caller.f_code.co_filename in self.watch.code and self._follows(caller):
             return self._on_leaving(frame, caller)
         return None
@@ -111,12 +127,11 @@ class Tracing:
                     self.watch.passed_on(file)
                     self._idle[by.f_code, by.f_lineno] = 0
 
-    def _reads_variable(self, frame: FrameType) -> None:
+    def _is_for_the_user(self, frame: FrameType) -> bool:
         caller = frame.f_back
         while caller and caller.f_globals.get("__name__") in ("os", "collections.abc", "posixpath"):
             caller = caller.f_back
-        if caller and caller.f_code.co_filename in self.watch.code:
-            self.variables.add(str(frame.f_locals["key"]))
+        return caller is not None and caller.f_code.co_filename in self.watch.code
 
 
 def _files_named(text: str, folders: bool) -> list[str]:

@@ -16,6 +16,8 @@ from leeway.jobs.tryouts.cache import mark
 OURS = Path(__file__).parents[2]
 _SYSTEM = [OURS, *map(Path, [sysconfig.get_path("stdlib"), "/proc", "/sys", "/dev", "/etc"])]
 _SYSTEM += map(Path, ["/usr/lib", "/usr/lib64", "/usr/share", "/System"])
+_SYSTEM += map(Path, ["/lib", "/lib64", "/usr/local/cuda"])
+_SYSTEM += [Path(sys.base_prefix, name) for name in ("lib", "share")]  # where conda installs
 _LIBRARY_FOLDERS = (
     "site-packages",
     "dist-packages",
@@ -28,7 +30,8 @@ _CACHES = ("MPLCONFIGDIR", "NUMBA_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON
 _UNSEEN_WORK = {"os.fork", "os.posix_spawn", "os.system", "socket.connect", "subprocess.Popen"}
 _LOADS = {"ctypes.dlopen", "sqlite3.connect"}
 _GLOBS = {"glob.glob": 0, "pathlib.Path.glob": 1, "pathlib.Path.rglob": 1}  # the pattern's place
-_EVENTS = {"exec", "import", "open", "os.listdir", "os.scandir", *_GLOBS, *_LOADS, *_UNSEEN_WORK}
+_EVENTS = {"exec", "import", "open", "os.listdir", "os.scandir", "tempfile.mkdtemp"}
+_EVENTS |= {*_GLOBS, *_LOADS, *_UNSEEN_WORK}
 _watches: list["Watch"] = []
 
 
@@ -41,13 +44,15 @@ class Watch:
     def __init__(self, files: Sequence[Path], every_thread: bool = False) -> None:
         self.files, self._every_thread = files, every_thread
         self.code = {str(file) for file in files}  # as frames name them
-        self.listed: set[Path] = set()
         self.patterns: set[str] = set()
         self.sees_all = True  # until a process is started or a connection is made
         self.marks: dict[str, str] = {}
         self._opened: set[Path] = set()
-        self._passed_on: set[Path] = set()
+        self._listed: set[Path] = set()
+        self._passed_on: dict[Path, int | None] = {}  # with the time when each was last written
         self._written: set[Path] = set()
+        self._made: set[Path] = set()  # files that it wrote afresh before reading them
+        self._scratch: set[Path] = set()  # temporary folders
         self._busy = threading.local()
 
     @contextmanager
@@ -70,8 +75,21 @@ class Watch:
 
     @property
     def data_files(self) -> set[Path]:
-        loaded = self._opened | (self._passed_on - self._written)
-        return {path for path in loaded - self.code_files if path.is_file()}
+        """The files that it read, but for those that it had just made."""
+        # A writer in C shows only by the times of the files that it was given.
+        untouched = {path for path, then in self._passed_on.items() if _written_at(path) == then}
+        loaded = (self._opened | (untouched - self._written)) - self._made - self.code_files
+        return {path for path in loaded if path.is_file() and not self._is_scratch(path)}
+
+    @property
+    def left_files(self) -> bool:
+        """Whether it wrote a file, or one that it had looked for has appeared."""
+        sought = [Path(name) for name, then in self.marks.items() if then == "absent"]
+        return any(path.is_file() for path in [*self._written, *sought])
+
+    @property
+    def listed(self) -> set[Path]:
+        return {path for path in self._listed if path.is_dir() and not self._is_scratch(path)}
 
     def note(self, name: Any) -> Path:
         """Mark how a file or folder is now, before it is read. Its absence matters too."""
@@ -83,7 +101,7 @@ class Watch:
 
     def passed_on(self, name: Any) -> None:
         """A file that a library was given, and may have opened unseen."""
-        self._passed_on.add(self.note(name))
+        self._passed_on.setdefault(self.note(name), _written_at(name))
 
     @contextmanager
     def looking_away(self) -> Iterator[None]:
@@ -96,6 +114,9 @@ class Watch:
     @property
     def is_looking_away(self) -> bool:
         return getattr(self._busy, "now", False)
+
+    def _is_scratch(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._scratch))
 
     def _hear(self, event: str, details: tuple[Any, ...], frame: FrameType | None) -> None:
         importing = False
@@ -129,18 +150,26 @@ class Watch:
             self.sees_all = False
         elif event in _GLOBS:
             self.patterns.add(os.fsdecode(details[_GLOBS[event]]))
+        elif event == "tempfile.mkdtemp":
+            self._scratch.add(absolute(details[0]))
         elif isinstance(name := details[0] or ".", int) or not is_users(name):
             return
         elif event.startswith("os."):
-            self.listed.add(self.note(name))
+            self._listed.add(self.note(name))
         elif event == "open" and details[2] & (os.O_WRONLY | os.O_CREAT):
-            self._written.add(absolute(name))
+            self._written.add(path := absolute(name))
+            if details[2] & (os.O_TRUNC | os.O_EXCL) and path not in self._opened:
+                self._made.add(path)
         else:
             self._opened.add(self.note(name))
 
 
 def absolute(name: Any) -> Path:
     return Path(os.fsdecode(name)).absolute()
+
+
+def _written_at(name: Any) -> int | None:
+    return os.stat(name).st_mtime_ns if os.path.exists(name) else None
 
 
 def is_users(name: Any) -> bool:

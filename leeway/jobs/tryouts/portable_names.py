@@ -29,7 +29,7 @@ def folders_listed(watch: Watch, home: Path) -> dict[str, str]:
     """
     loaded = {_real(path) for path in watch.data_files}
     suffixes = {path.suffix for path in [*loaded, *map(Path, watch.patterns)]} - {""}
-    folders = {path.resolve() for path in watch.listed if path.is_dir()}
+    folders = {path.resolve() for path in watch.listed}
     from_the_top = any(map(Path.cwd().is_relative_to, folders))
     names = defaultdict(list)
     for folder in folders:

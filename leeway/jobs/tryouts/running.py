@@ -1,6 +1,7 @@
 """Running the user's code in a tryout, and the keys under which its findings are kept."""
 
 import os
+import re
 import site
 import traceback
 import uuid
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 # Jobs inherit it, so what cannot be watched is worked out once for each launch.
 LAUNCH = "LEEWAY_PLANNING"
 # These differ from job to job.
-_OF_THE_NODE = ("CUDA_", "HOST", "MKL_", "NUMBA_", "OMP_", "OPENBLAS_", "SLURM", "TEMP", "TMP")
+_OF_THE_NODE = re.compile(r"(CUDA_|MKL_|NUMBA_|OMP_|OPENBLAS_|SLURM)\w*|HOST(NAME)?|TE?MP(DIR)?")
 
 
 def apart(calls: Sequence[Call], work: Any, function: str, arguments: dict[str, Any]) -> Any:
@@ -44,7 +45,7 @@ def result_of(job: Any) -> Any:
 
 
 def variable_marks(tracing: Tracing) -> dict[str, str]:
-    names = [f"${name}" for name in tracing.variables if not name.startswith(_OF_THE_NODE)]
+    names = [f"${name}" for name in tracing.variables if not _OF_THE_NODE.fullmatch(name)]
     return {name: cache.mark(name) for name in names}
 
 
