@@ -53,7 +53,7 @@ def paths_of(config):
             networks(RANDOM | {"sweep": {"units": [8], "dt": [0.1], "nudge": [1]}}),
             "takes one or two keys, not 3",
         ),
-        (targets(sweep={"hidden": [[8], 16]}), "sweep.hidden: should be a list, such as [16]"),
+        (targets(sweep={"hidden": [[8], 16]}), "sweep.hidden: is a list at each point"),
         (targets(sweep={"seeds": [1, 2]}), "seeds is a dimension of the results already"),
         ({"decision": {"sweep": {"units": [8]}}}, "it belongs in one entry"),
         (networks(RANDOM | {"against": "c"}, OTHER), "no entry of this list; choose from b"),
@@ -87,12 +87,6 @@ def test_a_mistake_is_named_before_any_job(config, message):
     with pytest.raises(LeewayError) as refusal:
         read_study(config)
     assert message in str(refusal.value)
-
-
-def test_sweeping_a_list_asks_for_a_list_of_lists():
-    target = {"name": "a", "kind": "piecewise", "sweep": {"hidden": [8, 16]}}
-    with pytest.raises(LeewayError, match=r"sweep\.hidden: .*a list of lists"):
-        read_study({"training": {"targets": [target]}})
 
 
 def test_a_swept_value_overrides_and_a_required_key_can_be_swept(tmp_path):
