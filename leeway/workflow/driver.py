@@ -97,7 +97,9 @@ class Driver(logging.Handler):
         trouble = "" if self._workflow.dryrun else self._monitor.close()
         if self._check and not self._workflow.dryrun:
             return self._check.conclude(trouble)
-        if self._errors and not self._monitor.has_failures:
+        # After a retry that succeeded, the first attempt's errors no longer matter.
+        is_unexplained = not self._monitor.has_failures and (trouble or not self._by_number)
+        if self._errors and (is_unexplained or self._workflow.dryrun):
             trouble = f"{self._errors[0].strip()}\n{trouble}".strip()
         if trouble:
             say(trouble, is_error=True)
@@ -147,6 +149,7 @@ class Driver(logging.Handler):
             for job in filter(lambda job: job.resumes, forced):
                 for path in results.glob(f"{job.state}-*"):
                     path.unlink()
+            self._workflow.scheduler.print_progress = True  # or --quiet hides that jobs finish
             self._monitor.expect(chosen, shows_progress=self._is_diverted and not self._check)
 
     def _is_forced(self, job: Job, rule: str) -> bool:

@@ -6,10 +6,10 @@ import shutil
 import sys
 import uuid
 from argparse import Namespace
-from contextlib import nullcontext, redirect_stderr
+from contextlib import chdir, nullcontext, redirect_stderr
 
 import leeway
-from leeway.workflow import environment, terminal
+from leeway.workflow import environment, site, terminal
 from leeway.workflow.arguments import snakemake_arguments
 from leeway.workflow.environment import WORKFLOW
 
@@ -51,8 +51,13 @@ def _run(words: list[str]) -> None:
     own, arguments = snakemake_arguments(words)
     if "demo" in own:
         _copy_here("examples/sunspots.csv", quietly=True)
+    options = _parsed(arguments)
+    if options.executor in (None, "local"):
+        os.environ[site.LOCAL] = "1"
     if own & {"status", "prune"}:
-        _inspect(own, _parsed(arguments))
+        options.configfile = [path.absolute() for path in options.configfile or []]
+        with chdir(options.directory or "."):
+            _inspect(own, options)
         return
 
     from snakemake.cli import main as snakemake
@@ -62,8 +67,7 @@ def _run(words: list[str]) -> None:
 
     if "check" in own:
         os.environ[check.ASKED] = uuid.uuid4().hex
-    if any(word.startswith("--profile") for word in words) or os.getenv("SNAKEMAKE_PROFILE"):
-        Profile.name_the_one_in_use(_parsed(arguments).profile)
+    Profile.name_the_one_in_use(options.profile)
     with nullcontext() if "--show-snakemake" in own else terminal.holding_output():
         try:
             snakemake(arguments)
@@ -78,15 +82,13 @@ def _inspect(own: set[str], options: Namespace) -> None:
     from leeway.workflow.config_files import merged_config
     from leeway.workflow.plan import Plan
     from leeway.workflow.prune import prune
-    from leeway.workflow.site import Site
     from leeway.workflow.status import status
 
-    study = read_study(merged_config(options.configfile or [], options.config))
-    jobs = None if options.executor in (None, "local") else options.jobs
-    site = Site.of(study.device, options.set_resources, jobs, options.cores or options.jobs)
-    plan = Plan.of(study, for_gpu=bool(site.gpu_stages))
+    study = read_study(merged_config(options.configfile, options.config))
+    place = site.Site.of(study.device, options.set_resources, options.jobs, options.cores)
+    plan = Plan.of(study, for_gpu=bool(place.gpu_stages))
     if "status" in own:
-        print(status(plan, site))
+        print(status(plan, place))
     else:
         prune(plan, delete="--yes" in own and not options.dryrun)
 

@@ -1,6 +1,7 @@
 """Picking up after a killed driver, a killed job or a damaged file."""
 
 import os
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from leeway.errors import LeewayError
 from leeway.jobs.job import Job
 from leeway.workflow.lock import lock
 from leeway.workflow.plan import Plan
@@ -21,12 +23,25 @@ _MARK = "LEEWAY_RESULTS"  # in the environment of every process that a driver st
 def take_over(results: Path) -> None:
     """Lock the folder, and let any earlier launch's jobs end, so that no two write one file."""
     lock(results)
+    # Snakemake's event loop would put off an interrupt until the wait is over.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        _wait_for_survivors(results)
+    except KeyboardInterrupt:
+        raise LeewayError("Stopped waiting. The earlier launch's jobs go on.") from None
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    os.environ[_MARK] = str(results.resolve())
+
+
+def _wait_for_survivors(results: Path) -> None:
     sent, patience, announced = SentJobs(results), Patience(), False
     while True:
         try:
-            survivors = [f"Slurm job {job.number}" for job in sent.survivors()]
+            survivors = [f"Slurm job {job.number}" for job in sent.survivors(cancel_stuck=True)]
         except SlurmUnavailable as outage:
-            patience.wait_out(outage)
+            advice = f"If you know that no earlier launch's job is left, delete {sent.path}."
+            patience.wait_out(outage, advice)
             time.sleep(5)
             continue
         survivors = survivors or _processes(results)
@@ -37,7 +52,6 @@ def take_over(results: Path) -> None:
         announced = True
         time.sleep(10 if len(survivors) > 4 else 2)
     sent.forget()
-    os.environ[_MARK] = str(results.resolve())
 
 
 def clear_damage(plan: Plan) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from leeway.jobs.job import Job
 
+LOCAL = "LEEWAY_LOCAL"  # set by the launcher, which knows the executor
 GPU_STAGES = ("train", "simulate", "evolve")
 _MOST_AT_ONCE = 10_000  # stands for `--jobs unlimited`
 
@@ -22,7 +23,9 @@ class Site:
     def of(
         cls, device: str, resources: Mapping[str, Any], jobs: int | None, cores: int | None
     ) -> "Site":
-        """From the options, since a dry run hides its executor. Only a cluster limits `jobs`."""
+        """From the options, since a dry run hides its executor. Clusters have a limit on jobs."""
+        if LOCAL in os.environ:
+            jobs, cores = None, cores or jobs
         if device == "cpu":
             stages: Iterable[str] = ()
         elif jobs:

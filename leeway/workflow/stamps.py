@@ -27,8 +27,8 @@ def revoke_stamps(results: Path, job: Job) -> None:
 def is_done(results: Path, job: Job) -> bool:
     if not job.is_stamped:
         return (results / job.path).exists()
-    if job.stage == "combine" and not (results / job.path).exists():
-        return _vouches_for_itself(results / job.products[0], job)
+    if job.stage == "combine":
+        return _holds_its_digest(results / job.products[0], job)
     stamp = _read(results / job.path)
     return not stamp["revoked"] and all((results / name).exists() for name in stamp["products"])
 
@@ -55,8 +55,8 @@ def _read(stamp: Path) -> dict[str, Any]:
         return {"revoked": True, "products": []}
 
 
-def _vouches_for_itself(dataset: Path, job: Job) -> bool:
-    """A dataset holds its digest, so it can be drawn from after the shards have gone."""
+def _holds_its_digest(dataset: Path, job: Job) -> bool:
+    """A dataset vouches for itself, so it can be drawn from after the shards have gone."""
     if not dataset.exists():
         return False
     from leeway.store.netcdf import recorded_digest

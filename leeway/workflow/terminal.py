@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -21,7 +21,8 @@ _has_spoken = _has_refused = False
 def say(text: str, is_error: bool = False) -> None:
     global _has_spoken
     _has_spoken = True
-    with tqdm.external_write_mode(screen):
+    # Ctrl-C also ends a `tee` that reads the screen, and the jobs must be cancelled all the same.
+    with suppress(OSError), tqdm.external_write_mode(screen):
         print(text, file=_errors if is_error else screen, flush=True)
 
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import psutil
@@ -30,6 +31,14 @@ def make():
             print(os.getpid(), file=file)
         while not os.path.exists("go-on"):
             time.sleep(0.05)
+    return range(20), range(20)
+"""
+FAILS_ONCE = """
+import os, sys
+def make():
+    if "snakemake/scripts" in sys.argv[0] and not os.path.exists("tried"):
+        os.mkdir("tried")
+        raise RuntimeError("not this time")
     return range(20), range(20)
 """
 NO_LOCKS = """
@@ -101,6 +110,17 @@ def test_a_job_killed_while_writing_is_named_and_run_again(waiting):
     assert not partial.exists()
 
 
+def test_a_quiet_run_whose_retry_succeeds_is_done(tmp_path):
+    (tmp_path / "once.py").write_text(FAILS_ONCE)
+    target = {"name": "mine", "kind": "function", "call": "once.py:make"}
+    study = Study(tmp_path, {"training": {"targets": [target]}})
+    with chdir(tmp_path):
+        prepared = str("results" / planned(study.config).jobs[0].path)
+    screen = study.run(prepared, "--retries", "1", "--quiet")
+    assert "Trying prepare training/mine again" in screen
+    assert screen.splitlines()[-1].startswith("Done.")
+
+
 def test_code_edited_during_a_job_never_gives_a_mislabelled_result(waiting):
     study, driver, _ = waiting
     (study.folder / "waiting.py").write_text(WAITING.replace("20", "30"))
@@ -141,6 +161,7 @@ def test_damaged_files_are_made_again_while_a_result_is_open(study, finished):
     with shard.open("r+b") as file:
         file.seek(shard.stat().st_size // 2)
         file.write(bytes(4096))
+    assert "training/mine" in study.run("-n")
     study.config["decision"]["lapse"] = True
     with xr.open_dataset(study.folder / DECISION) as in_a_notebook:
         ran = study.ran(TRAINING, DECISION)

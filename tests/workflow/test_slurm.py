@@ -19,6 +19,7 @@ import yaml
 import leeway
 from leeway.workflow.slurm import queue
 from leeway.workflow.slurm.causes import Profile
+from leeway.workflow.slurm.queue import QueuedJob, SentJobs
 from tests.workflow.studies import ROOT, TINY, Study, planned, wait_until
 
 PROFILE = ("--profile", "slurm-profile", "--slurm-init-seconds-before-status-checks", "1")
@@ -201,7 +202,7 @@ def test_an_interrupt_cancels_the_jobs_and_after_a_kill_they_are_waited_for(tmp_
 
 
 def test_a_full_queue_and_an_sbatch_that_times_out_are_waited_out(tmp_path, slurm):
-    """The second sbatch reports a failure, though its job is in the queue. All use --clusters."""
+    """The second sbatch reports a failure, though its job turns up later. All use --clusters."""
     study = OnSlurm(tmp_path, BRIEF, slurm, ("  mem_mb: 4000", "  clusters: far\n  mem_mb: 4000"))
     for command in "squeue", "scancel":
         study.play(command, '[[ $1 == --clusters=far ]] || exit 0; shift; echo "CLUSTER: far"')
@@ -211,7 +212,8 @@ def test_a_full_queue_and_an_sbatch_that_times_out_are_waited_out(tmp_path, slur
         for word; do shift; [[ $word =~ ^(--clusters|far)$ ]] || set -- "$@" "$word"; done
         case $(wc -l <sbatch.txt) in
         1) echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2; exit 1 ;;
-        2) /usr/bin/sbatch --hold "$@"; echo "Socket timed out on send/recv" >&2; exit 1 ;;
+        2) (sleep 3; /usr/bin/sbatch --hold "$@") <<<"$(cat)" &>/dev/null &
+           echo "Socket timed out on send/recv" >&2; exit 1 ;;
         esac
         """,
     )
@@ -243,8 +245,9 @@ def test_a_full_queue_and_an_sbatch_that_times_out_are_waited_out(tmp_path, slur
             'with no job queued: "AssocMaxSubmitJobLimit"',
             "# slurm_account: my-account",
         ),
+        (("# slurm_account: my-account", "clusters: typo"), "", "sbatch refused", "clusters: typo"),
     ],
-    ids=["partition", "gpu", "time", "no allowance"],
+    ids=["partition", "gpu", "time", "no allowance", "cluster"],
 )
 def test_a_refusal_is_quoted_with_the_line_to_edit(tmp_path, slurm, edit, script, words, line):
     study = OnSlurm(tmp_path, BRIEF | {"device": "auto"}, slurm, edit)
@@ -259,6 +262,7 @@ def test_a_refusal_is_quoted_with_the_line_to_edit(tmp_path, slurm, edit, script
     )
     assert len(study.calls("sbatch")) == 1 or script
     assert not study.queued()
+    assert not SentJobs(study.results).path.exists()
 
 
 @pytest.mark.parametrize(
@@ -274,6 +278,41 @@ def test_each_refusal_points_at_its_own_line(refusal, line):
     advice = Profile(ROOT / "profiles/slurm/config.yaml").advice_on_refusal(refusal, "compare", {})
     (only,) = advice.splitlines()[1:]
     assert line in only
+
+
+def test_each_way_of_ending_is_named_and_a_failed_node_costs_no_attempt(tmp_path, slurm):
+    """Every job is held, and squeue tells its fate by the number of the attempt."""
+    study = OnSlurm(tmp_path, BRIEF, slurm)
+    study.play("sbatch", 'set -- --hold "$@"')
+    study.play(
+        "squeue",
+        r"""
+        fates=(- NODE_FAIL TIMEOUT PENDING OUT_OF_MEMORY)
+        fate="${fates[$(wc -l <sbatch.txt)]}\x1flaunch failed requeued held"
+        /usr/bin/squeue "$@" | sed "s/PENDING\x1f[A-Za-z]*/$fate/"
+        exit
+        """,
+    )
+    screen = study.run(study.first_shard, *PROFILE, succeeds=False)
+    study.slurm("scancel", *study.queued())
+    assert re.findall(r" -t (\d+)", "".join(study.calls("sbatch"))) == ["60", "60", "120", "180"]
+    ending = screen.partition("Failed: ")[2]
+    assert re.search(r"attempt: it ran out of time\. .*\n.*runtime: 60", ending)
+    assert "attempt: its node could not start it" in ending
+    assert re.search(r"Cause: it ran out of memory\. .*\n.*mem_mb: 4000", ending)
+
+
+@pytest.mark.parametrize(
+    ("reason", "partitions", "is_stuck"),
+    [
+        ("QOSMaxWallDurationPerJobLimit", "gpu", True),
+        ("PartitionTimeLimit", "brief,long", False),
+        ("QOSMaxJobsPerUserLimit", "gpu", False),
+        ("ReqNodeNotAvail, Reserved for maintenance", "gpu", False),
+    ],
+)
+def test_only_a_job_that_can_never_start_counts_as_stuck(reason, partitions, is_stuck):
+    assert QueuedJob("1", "launch", "PENDING", reason, "", partitions).is_stuck == is_stuck
 
 
 def test_an_outage_is_not_waited_out_for_ever(monkeypatch):

@@ -11,6 +11,7 @@ from leeway.workflow.site import asks_for_gpu
 
 _PROFILE = "LEEWAY_PROFILE"
 QUEUE_IS_FULL = re.compile(r"MaxSubmit|GrpSubmit|job submit limit has been reached", re.I)
+LIMIT_IS_SHARED = re.compile(r"GrpSubmit|PerAccount")  # so other users' jobs may be filling it
 SLURM_IS_AWAY = re.compile(
     r"Unable to contact slurm|Socket timed out|temporarily unavailable|temporarily unable"
     r"|Zero Bytes were transmitted|Transport endpoint|in standby mode",
@@ -18,6 +19,7 @@ SLURM_IS_AWAY = re.compile(
 )
 # The first pattern that a refusal holds tells which resources to look at.
 _SUSPECTS = {
+    r"--cluster|No cluster|invalid (entry for )?cluster": ["clusters"],
     r"gres|gpu|generic resource": ["gpu", "gres", "slurm_partition"],
     r"time ?limit (is|spec)|PartitionTimeLimit|MaxWall": ["runtime"],
     r"memory|MaxMem": ["mem_mb"],
@@ -52,7 +54,7 @@ class Profile:
         from snakemake.cli import get_profile_dir
 
         if profiles and (found := get_profile_dir(profiles[-1])):
-            os.environ[_PROFILE] = os.path.relpath(found[1])
+            os.environ[_PROFILE] = str(found[1].absolute())
 
     def advice_on_refusal(self, refusal: str, rule: str, resources: Mapping[str, Any]) -> str:
         keys = next(keys for sign, keys in _SUSPECTS.items() if re.search(sign, refusal, re.I))
@@ -81,6 +83,6 @@ class Profile:
             if numbers:
                 at = numbers[-1] if own_block else numbers[0]
                 found.append(f"  line {at + 1}: {lines[at].strip()}")
-        if not found:
+        if not self.path or not found:
             return f"Set {' or '.join(f'`{key}`' for key in keys)} for the rule `{rule}`."
-        return "\n".join([f"Edit {self.path}:", *found])
+        return "\n".join([f"Edit {os.path.relpath(self.path)}:", *found])

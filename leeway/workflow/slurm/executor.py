@@ -18,9 +18,8 @@ from snakemake_executor_plugin_slurm import Executor
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 from snakemake_interface_executor_plugins.settings import SharedFSUsage
 
-from leeway.errors import LeewayError
 from leeway.workflow.slurm import queue
-from leeway.workflow.slurm.causes import QUEUE_IS_FULL, SLURM_IS_AWAY, Profile
+from leeway.workflow.slurm.causes import LIMIT_IS_SHARED, QUEUE_IS_FULL, SLURM_IS_AWAY, Profile
 from leeway.workflow.slurm.queue import Patience, QueuedJob, SentJobs, SlurmUnavailable
 from leeway.workflow.terminal import say
 
@@ -47,7 +46,9 @@ class SlurmExecutor(Executor):
 
     def __init__(self, workflow: Any, logger: Any) -> None:
         self._patience, self._stopping, self._unsure = Patience(), False, False
-        self._clusters: set[str] = set()
+        self._clusters: set[str] = set()  # those that have taken a job, or may have
+        self._numbers: set[str] = set()  # of the jobs that sbatch said it had sent
+        self._in_doubt: set[str] = set()  # the comments of jobs whose sbatch gave no clear answer
         self._unsent: dict[Any, str] = {}  # jobs that sbatch put off, and its words
         self._seen_refusals: set[str] = set()
         self._idle_polls, self._restarts = 0, Counter[Any]()
@@ -72,17 +73,31 @@ class SlurmExecutor(Executor):
         account = job.resources.get("slurm_account")
         yield f" -A {shlex.quote(str(account))}" if account else ""
 
+    def clean_old_logs(self) -> None:
+        """The original deletes empty log folders, which other launches' jobs need to start."""
+
     def run_job(self, job: Any) -> None:
         if self._stopping:
             return
         if not shutil.which("sbatch"):
             self._refuse(job, "There is no `sbatch` here. Launch from the cluster's login node.")
             return
-        names = (job.resources.get(key) for key in ("cluster", "clusters", "slurm_cluster"))
-        if (cluster := next(filter(None, names), "")) not in self._clusters:
-            self._clusters.add(cluster)
-            self._sent.note(self.run_uuid, self._clusters)
-        super().run_job(job)
+        try:
+            if _cluster_of(job) not in self._clusters:
+                self._sent.note(self.run_uuid, {*self._clusters, _cluster_of(job)})
+            super().run_job(job)
+        except Exception as error:  # this thread's errors would pass unseen, and the job be awaited
+            self._refuse(job, f"it could not be sent: {error}")
+
+    def _report_job_submission_threadsafe(self, job_info: SubmittedJobInfo) -> None:
+        self._numbers.add(job_info.external_jobid)
+        self._use_cluster_of(job_info.job)
+        super()._report_job_submission_threadsafe(job_info)
+
+    def _use_cluster_of(self, job: Any) -> None:
+        if _cluster_of(job) not in self._clusters:
+            self._clusters.add(_cluster_of(job))
+            self._sent.note(self.run_uuid, set(self._clusters))
 
     def _report_job_error_threadsafe(self, job_info: SubmittedJobInfo, msg: str) -> None:
         """The original calls this when it could not send a job."""
@@ -93,8 +108,12 @@ class SlurmExecutor(Executor):
             if words not in self._seen_refusals:
                 say(f'sbatch takes no more jobs for now ("{words}"), so the rest will wait.')
             self._seen_refusals.add(words)
+            self._use_cluster_of(job)
+            if SLURM_IS_AWAY.search(words):
+                self._in_doubt.add(_comment(job))
             self._unsent[job] = words
         else:
+            self._sent.note(self.run_uuid, set(self._clusters))  # its cluster may not exist
             self._refuse_with_advice(job, f'sbatch refused it: "{words}"')
 
     async def check_active_jobs(
@@ -103,24 +122,12 @@ class SlurmExecutor(Executor):
         """Yields the jobs that have yet to end."""
         seconds = self.workflow.executor_settings.init_seconds_before_status_checks
         self.next_seconds_between_status_checks = seconds
-        if not active_jobs and not self._unsent:
-            return
         try:
-            listed = queue.own_jobs(set(self._clusters))
-            ours = {job.number: job for job in listed if job.launch == self.run_uuid}
-            self._cancel_hopeless(ours, active_jobs)
-        except SlurmUnavailable as outage:
-            self._wait_out(outage)
-            for info in active_jobs:
-                yield info
-            return
-        if not any(map(SLURM_IS_AWAY.search, list(self._unsent.values()))):
-            self._patience.end()
-        going = [info for info in active_jobs if self._goes_on(info, ours.get(info.external_jobid))]
-        self._watcher.queue_shows(
-            {info.job: ours[info.external_jobid] for info in going if info.external_jobid in ours}
-        )
-        self._send_again(is_idle=all(job.has_ended for job in listed))
+            going = self._poll(active_jobs) if active_jobs or self._unsent or self._in_doubt else []
+        except Exception as error:
+            self._unsure = True  # Snakemake now stops, and has forgotten these jobs
+            say(f"{error}\nThe jobs go on, and the next launch will wait for them.")
+            raise
         for info in going:
             yield info
 
@@ -139,27 +146,34 @@ class SlurmExecutor(Executor):
         if self._unsure:
             self._tmpdir = None  # the original would delete it, and jobs that go on wait for it
         super().shutdown()
-        if not self._unsure and not self.active_jobs:
+        if not (self._unsure or self.active_jobs or self._in_doubt):
             self._sent.forget()
 
-    def _wait_out(self, outage: Exception) -> None:
+    def _poll(self, active: list[SubmittedJobInfo]) -> list[SubmittedJobInfo]:
         try:
+            listed = queue.own_jobs(set(self._clusters))
+            ours = {job.number: job for job in listed if job.launch == self.run_uuid}
+            self._cancel_unwanted(ours, active)
+        except SlurmUnavailable as outage:
             self._patience.wait_out(outage)
-        except LeewayError as error:
-            self._unsure = True
-            say(str(error))
-            raise
+            return active
+        if not any(map(SLURM_IS_AWAY.search, list(self._unsent.values()))):
+            self._patience.end()
+        going = [info for info in active if self._goes_on(info, ours.get(info.external_jobid))]
+        self._watcher.queue_shows(
+            {info.job: ours[info.external_jobid] for info in going if info.external_jobid in ours}
+        )
+        self._send_again(is_idle=all(job.has_ended for job in listed))
+        return going
 
-    def _cancel_hopeless(self, ours: dict[str, QueuedJob], active: list[SubmittedJobInfo]) -> None:
-        hopeless = [
-            j.number for j in ours.values() if j.will_never_start or j.is_held_after_a_fault
-        ]
-        # An sbatch that timed out may have got through, and the job must not run twice.
+    def _cancel_unwanted(self, ours: dict[str, QueuedJob], active: list[SubmittedJobInfo]) -> None:
         known = {info.external_jobid for info in active}
-        put_off = {_comment(job) for job in list(self._unsent)}
-        strays = [j.number for j in ours.values() if j.comment in put_off and not j.has_ended]
-        if numbers := hopeless + [number for number in strays if number not in known]:
-            queue.cancel(self._clusters, self.run_uuid, *numbers)
+        stuck = [job.number for job in ours.values() if job.is_stuck and job.number in known]
+        # An sbatch that timed out may have got through, even much later.
+        unknown = [job for job in ours.values() if job.number not in self._numbers]
+        strays = [j.number for j in unknown if j.comment in self._in_doubt and not j.has_ended]
+        if stuck or strays:
+            queue.cancel(set(self._clusters), self.run_uuid, *stuck, *strays)
 
     def _goes_on(self, info: SubmittedJobInfo, queued: QueuedJob | None) -> bool:
         """Otherwise its end is reported here."""
@@ -198,14 +212,14 @@ class SlurmExecutor(Executor):
         self._idle_polls = self._idle_polls + 1 if is_idle and self._unsent else 0
         for job, words in list(self._unsent.items()):
             del self._unsent[job]
-            own_limit = QUEUE_IS_FULL.search(words) and "GrpSubmit" not in words
+            own_limit = QUEUE_IS_FULL.search(words) and not LIMIT_IS_SHARED.search(words)
             if own_limit and self._idle_polls > _POLLS_UNDER_A_LIMIT:
                 self._refuse_with_advice(job, f'sbatch refused it, with no job queued: "{words}"')
                 continue
             self.run_job(job)
             if job in self._unsent:
                 if SLURM_IS_AWAY.search(self._unsent[job]):
-                    self._wait_out(SlurmUnavailable(f'sbatch failed with "{self._unsent[job]}"'))
+                    self._patience.wait_out(SlurmUnavailable(f'sbatch said "{self._unsent[job]}"'))
                 return
             self._idle_polls = 0
 
@@ -227,6 +241,11 @@ class SlurmExecutor(Executor):
         job.attempt = job.restart_times + 1  # asking again, for more, would not help
         self._watcher.slurm_ended(job, cause, None)
         self.report_job_error(SubmittedJobInfo(job), msg=cause)
+
+
+def _cluster_of(job: Any) -> str:
+    names = (job.resources.get(key) for key in ("cluster", "clusters", "slurm_cluster"))
+    return next(filter(None, names), "")
 
 
 def _comment(job: Any) -> str:

@@ -24,7 +24,7 @@ _ENDED = {
 }
 # Slurm accepts a job that is over such a limit, and then leaves it pending for ever.
 _NEVER_STARTS = re.compile(
-    r"^Partition(TimeLimit|NodeLimit|Config)$|PerJob|PerNode|^QOSMin|^MaxMemPerLimit$"
+    r"^Partition(TimeLimit|Config)$|PerJob|PerNode|^QOSMin|^MaxMemPerLimit$"
     r"|^BadConstraints$|^Invalid(Account|QOS)$|NotAllowed$|^DependencyNeverSatisfied$"
 )
 
@@ -40,7 +40,7 @@ class QueuedJob:
     state: str
     reason: str
     comment: str
-    folder: str
+    partitions: str
 
     @property
     def has_ended(self) -> bool:
@@ -48,16 +48,22 @@ class QueuedJob:
 
     @property
     def will_never_start(self) -> bool:
-        return self.state == "PENDING" and bool(_NEVER_STARTS.search(self.reason))
+        has_a_choice = "," in self.partitions  # the reason then speaks of only one
+        is_over_a_limit = bool(_NEVER_STARTS.search(self.reason))
+        return self.state == "PENDING" and is_over_a_limit and not has_a_choice
 
     @property
     def is_held_after_a_fault(self) -> bool:
         return self.state in ("PENDING", "REQUEUE_HOLD") and "requeued held" in self.reason
 
+    @property
+    def is_stuck(self) -> bool:
+        return self.will_never_start or self.is_held_after_a_fault
+
 
 def own_jobs(clusters: Collection[str]) -> list[QueuedJob]:
     """The user's jobs, those that have just ended and those in hidden partitions included."""
-    fields = "\x1f".join(["%i", "%j", "%T", "%r", "%k", "%Z"])
+    fields = "\x1f".join(["%i", "%j", "%T", "%r", "%k", "%P"])
     listing = _on_each(
         clusters, "squeue", "--all", "--states=all", "--noheader", f"--format={fields}"
     )
@@ -81,10 +87,16 @@ def _on_each(clusters: Collection[str], program: str, *arguments: str) -> str:
             command.insert(1, f"--clusters={cluster}")
         try:
             done = subprocess.run(
-                command, env=environment, capture_output=True, text=True, timeout=_ANSWER_SECONDS
+                command,
+                env=environment,
+                capture_output=True,
+                errors="replace",
+                timeout=_ANSWER_SECONDS,
             )
         except subprocess.TimeoutExpired:
             raise SlurmUnavailable(f"{program} gave no answer in {_ANSWER_SECONDS} s") from None
+        except OSError as error:
+            raise SlurmUnavailable(f"{program} could not start ({error})") from None
         if done.returncode:
             raise SlurmUnavailable(f'{program} failed with "{done.stderr.strip()}"')
         output += done.stdout
@@ -97,10 +109,10 @@ class Patience:
     def __init__(self) -> None:
         self._since: float | None = None
 
-    def wait_out(self, outage: Exception) -> None:
+    def wait_out(self, outage: Exception, advice: str = "Jobs that are running go on.") -> None:
         if self._since is None:
             self._since = time.monotonic()
-            say(f"Waiting for Slurm, since {outage}. Jobs that are running go on.")
+            say(f"Waiting for Slurm, since {outage}. {advice}")
         elif time.monotonic() - self._since > _PATIENCE_SECONDS:
             raise LeewayError(
                 f"Slurm has been away for {duration(_PATIENCE_SECONDS)}: {outage}. Run the same "
@@ -117,22 +129,22 @@ class SentJobs:
     """A note, from before a launch sends any job until all are known to have ended."""
 
     def __init__(self, results: Path) -> None:
-        self._path = results / "logs" / "slurm.json"
+        self.path = results / "logs" / "slurm.json"
 
     def note(self, launch: str, clusters: Collection[str]) -> None:
-        write_text(self._path, json.dumps({"launch": launch, "clusters": sorted(clusters)}))
+        write_text(self.path, json.dumps({"launch": launch, "clusters": sorted(clusters)}))
 
     def forget(self) -> None:
-        self._path.unlink(missing_ok=True)
+        self.path.unlink(missing_ok=True)
 
-    def survivors(self) -> list[QueuedJob]:
+    def survivors(self, cancel_stuck: bool = False) -> list[QueuedJob]:
         """The noted launch's jobs that are running, or may yet."""
-        if not self._path.exists() or not shutil.which("squeue"):
+        if not self.path.exists() or not shutil.which("squeue"):
             return []
-        sent = json.loads(self._path.read_text())
-        return [
-            job
-            for job in own_jobs(sent["clusters"])
-            if job.launch == sent["launch"]
-            and not (job.has_ended or job.will_never_start or job.is_held_after_a_fault)
+        sent = json.loads(self.path.read_text())
+        jobs = [
+            j for j in own_jobs(sent["clusters"]) if j.launch == sent["launch"] and not j.has_ended
         ]
+        if cancel_stuck and (stuck := [job.number for job in jobs if job.is_stuck]):
+            cancel(sent["clusters"], sent["launch"], *stuck)
+        return jobs
