@@ -15,6 +15,7 @@ _HOMES = {
     "contrast": "tables",
     "decide": "api",
     "distance": "training.calls",
+    "double_pass": "own_passes",
     "evolve": "api",
     "fit_psychometric": "decision.measures.observer",
     "load": "store.formats",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from leeway.decision.measures.observer import fit_psychometric as fit_psychometric
     from leeway.errors import DamagedFile as DamagedFile
     from leeway.errors import LeewayError as LeewayError
+    from leeway.own_passes import double_pass as double_pass
     from leeway.store.formats import load as load
     from leeway.sweeps.stacking import at_point as at_point
     from leeway.tables import contrast as contrast

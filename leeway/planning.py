@@ -10,7 +10,7 @@ from leeway.decision import plan as decision
 from leeway.decision.report import plan as decision_report
 from leeway.evolution import plan as evolution
 from leeway.evolution.report import plan as evolution_report
-from leeway.jobs.job import Job, with_needs
+from leeway.jobs.job import Job, drawing_job, with_needs
 from leeway.settings import Network, Study, Target, World
 from leeway.sweeps.labels import agree
 from leeway.sweeps.plan import Cutter, Planned, plan_entries
@@ -47,6 +47,9 @@ def plan_study(study: Study, cut: Cutter) -> StudyJobs:
         *decision_report.plan_drawings(networks),
         *evolution_report.plan_drawings(worlds),
     ]
+    if drawings:
+        function = "leeway.report.overall.section:overall_section"
+        drawings = [drawing_job("study", function, {}, {"sections": drawings}), *drawings]
     timings = [[job.experiment, job.stage, str(job.timing)] for job in with_needs(drawings)]
     report = Job(
         "report",

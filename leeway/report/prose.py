@@ -17,6 +17,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
 
 
+def as_set(setting: object) -> str:
+    """A setting's value, as one would write it in a config."""
+    return f"{setting:g}" if isinstance(setting, float) else str(setting)
+
+
 def estimate(row: pd.Series, percent: bool = False) -> str:
     """A row's estimate, with its 95% interval if it has one."""
     middle, low, high = (

@@ -1,6 +1,6 @@
 """One part of the report: what was found, with its tables and figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 
 from leeway.jobs.code import Code
 from leeway.report.figure import Drawing
-from leeway.report.prose import Answers, Tables
+from leeway.report.prose import Answers, Tables, as_set, listing
 from leeway.report.style import paper_style
+from leeway.stats.leeway_bounds import pooled_passes, with_bounds
 from leeway.store.datasets import settings_of
 from leeway.store.files import replacing, write_text
 from leeway.store.origins import notes
@@ -34,12 +35,18 @@ class Section:
     flags: list[str] = field(default_factory=list)
     pages: dict[str, str] = field(default_factory=dict)  # each one's text, by its path
     origin: dict[str, str] = field(default_factory=dict)
+    passes: list[dict[str, Any]] = field(default_factory=list)  # for the study's overall answer
 
     @classmethod
     def about(cls, experiment: str, results: xr.Dataset, tables: Tables, flags: list[str]) -> Self:
         origin = {key: str(value) for key, value in results.attrs.items()}
         name = settings_of(results)["name"]
-        return cls(experiment, name, tables, flags=flags + notes(results), origin=origin)
+        section = cls(experiment, name, tables, flags=flags + notes(results), origin=origin)
+        if "leeway" in results:
+            pooled = pooled_passes(results)
+            tables["leeway"] = with_bounds(pooled)
+            section.passes = _named_cells(pooled, results["leeway"].dims)
+        return section
 
     def add_figures(self, files: Sequence[Code], *material: Any) -> None:
         """Add those of the figures that apply to the material, from which they are drawn."""
@@ -66,6 +73,19 @@ class Section:
             write_text(results / path, text)
         written = {"tables": tables, "figures": figures, "pages": list(self.pages)}
         return vars(self) | written | {"products": [*tables, *pictures, *self.pages]}
+
+
+def _named_cells(pooled: pd.DataFrame, dims: Sequence[Hashable]) -> list[dict[str, Any]]:
+    """The cells that were measured, with their place in words: experiments differ in their axes."""
+    axes = [str(dim) for dim in dims if dim not in ("seed", "difference")]
+
+    def place(cell: dict[str, Any]) -> str:
+        return listing(f"{axis.removeprefix('swept_')} {as_set(cell[axis])}" for axis in axes)
+
+    return [
+        {"cell": place(cell)} | {key: cell[key] for key in cell if key not in axes}
+        for cell in pooled[pooled["seeds"] > 0].to_dict("records")
+    ]
 
 
 def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:

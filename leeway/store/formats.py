@@ -9,6 +9,13 @@ from leeway import FORMAT_VERSION, __version__
 from leeway.errors import LeewayError
 from leeway.store.datasets import read_dataset
 
+# Variables, and dimensions, that format 1 had under the same name with another meaning.
+_REDEFINED_SINCE_1: list[str] = [
+    # training
+    # decision
+    # evolution
+]
+
 
 def load(path: str | Path) -> xr.Dataset:
     """A dataset from this or any earlier version of Leeway, checked and brought up to date."""
@@ -32,7 +39,12 @@ def load(path: str | Path) -> xr.Dataset:
 
 
 def _from_1(results: xr.Dataset) -> xr.Dataset:
-    """Format 1 listed devices, engines and libraries, but not which seeds came from which."""
+    """Format 1 listed devices, engines and libraries, but not which seeds came from which.
+
+    What it defined otherwise gets the suffix `_v1`, so that it cannot pass for today's variable.
+    """
+    redefined = [name for name in _REDEFINED_SINCE_1 if name in results]
+    results = results.rename({name: f"{name}_v1" for name in redefined})
     return results.assign_attrs(origins="[]")
 
 

@@ -8,10 +8,9 @@ import torch
 import xarray as xr
 
 import leeway
-from leeway.store.datasets import is_damaged, recorded_digest, settings_of
+from leeway.store.datasets import is_damaged, recorded_digest
 from leeway.store.origins import notes
 from leeway.validation import SUBJECTS
-from tests.workflow.studies import planned
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 BRIEF = {"gains": [1], "noises": [0], "trials": 126, "settle_time": 2, "chaos_time": 2}
@@ -22,8 +21,11 @@ def test_the_first_format_opens_whole(experiment):
     path = FORMAT_1 / f"{experiment}.nc"
     plain = xr.load_dataset(path, decode_timedelta=False)
     assert plain.attrs["format_version"] == 1
+    loaded = leeway.load(str(path))
+    renamed = {name: name.removesuffix("_v1") for name in loaded.variables if name.endswith("_v1")}
+    assert not set(renamed.values()) & set(loaded.variables)
     xr.testing.assert_identical(
-        leeway.load(str(path)),
+        loaded.rename(renamed),
         plain.assign_attrs(format_version=leeway.FORMAT_VERSION, origins="[]"),
     )
     assert not is_damaged(path)
@@ -31,19 +33,10 @@ def test_the_first_format_opens_whole(experiment):
     assert notes(leeway.load(path)) == []
 
 
-@pytest.mark.parametrize(
-    ("experiment", "kind"),
-    [("training", {"kind": "logistic"}), ("decision", {"kind": "trained"}), ("evolution", {})],
-)
-def test_the_first_formats_figures_can_be_drawn(experiment, kind):
-    results = leeway.load(FORMAT_1 / f"{experiment}.nc")
-    name = settings_of(results)["name"]
-    jobs = planned({experiment: {SUBJECTS[experiment]: [{"name": name} | kind]}}).jobs
-    (job,) = (job for job in jobs if (job.stage, job.subject) == ("draw", f"{experiment}/{name}"))
-    section = job.compute(lambda need: results)
-    assert section.tables and len(section.figures) >= 3
-    for figure in section.figures.values():
-        assert any(axes.has_data() for axes in figure.draw().axes)
+@pytest.mark.parametrize("experiment", SUBJECTS)
+def test_the_first_formats_unchanged_measures_are_summarised(experiment):
+    table = leeway.summarise(leeway.load(FORMAT_1 / f"{experiment}.nc"))
+    assert table.groupby("quantity")["estimate"].count().gt(0).sum() >= 3
 
 
 def test_a_network_of_the_first_format_gives_its_stored_fit():

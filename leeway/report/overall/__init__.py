@@ -1,0 +1,1 @@
+"""The study's answer: every entry's double pass, beside systems whose leeway is known."""
