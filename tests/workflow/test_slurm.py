@@ -343,7 +343,7 @@ def test_check_tries_each_kind_of_node_and_keeps_its_rates(tmp_path, slurm):
     _, on_gpu, on_cpu = screen.split("\nWhere ")
     assert on_gpu.startswith("train, simulate, evolve jobs run")
     assert "in partition hidden, under account lab" in on_gpu
-    assert re.search(r"FAILS .*pip install", on_gpu, re.S)
+    assert re.search(r"FAILS +GPU: .*(NVIDIA|CUDA)", on_gpu)
     assert "in partition local" in on_cpu
     assert "FAILS" not in on_cpu
     assert len(study.calls("sbatch")) == 2
