@@ -10,11 +10,11 @@ FORMAT_VERSION = 2  # of the datasets that this version writes
 _HOMES = {
     "DamagedFile": "errors",
     "LeewayError": "errors",
-    "align": "training.calls",
+    "align": "training.comparing",
     "at_point": "sweeps.stacking",
     "contrast": "tables",
     "decide": "api",
-    "distance": "training.calls",
+    "distance": "training.comparing",
     "double_pass": "own_passes",
     "evolve": "api",
     "fit_psychometric": "decision.measures.observer",
@@ -42,9 +42,9 @@ if TYPE_CHECKING:
     from leeway.sweeps.stacking import at_point as at_point
     from leeway.tables import contrast as contrast
     from leeway.tables import summarise as summarise
-    from leeway.training.calls import align as align
-    from leeway.training.calls import distance as distance
     from leeway.training.calls import load_network as load_network
+    from leeway.training.comparing import align as align
+    from leeway.training.comparing import distance as distance
 
 
 def __getattr__(name: str) -> Any:
