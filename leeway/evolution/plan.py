@@ -65,7 +65,7 @@ def _memory(world: World, seeds: list[int], batches: int) -> Memory:
 
 
 def _sample_bytes(world: World, seeds: list[int]) -> int:
-    return 2 * len(seeds) * world.sample * _GENOME_BYTES
+    return 3 * len(seeds) * world.sample * _GENOME_BYTES
 
 
 def _seconds_a_tick(world: World) -> float:

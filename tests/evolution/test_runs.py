@@ -83,7 +83,7 @@ def test_a_run_resumes_after_a_kill_and_continues_when_ticks_are_raised(run, tmp
         run(450, killed_at=300)
     for ticks, left in (450, 150), (730, 280), (500, 50), (730, 0):
         results, taken = run(ticks)
-        assert taken == left
+        assert taken == left + ticks  # and as many again for the usual senses
         xr.testing.assert_identical(results, run(ticks, state=None)[0])
     assert len(list(tmp_path.iterdir())) == 3
 
@@ -93,7 +93,7 @@ def test_a_damaged_save_is_passed_over(run, tmp_path):
     run(200)
     latest = tmp_path / "state-a-200-end.npz"
     latest.write_bytes(latest.read_bytes()[:5000])
-    assert run(300)[1] == 200
+    assert run(300)[1] == 200 + 300
 
 
 def test_extinction_is_recorded_all_the_way_to_the_decision_experiments(tmp_path):

@@ -108,16 +108,16 @@ def decision(own, world):
 def evolution(seeds, ticks, record_ticks, test_ticks, replay_ticks):
     """One world's run and its tests. A tick's launches are the same under all laws."""
     import leeway
-    from leeway.evolution.runs import assays
+    from leeway.evolution.runs import main_run
 
     small = {"seeds": seeds, "size": 16, "sample": 2, "record_ticks": record_ticks}
     few = by_job(leeway.evolve, {}, ticks=record_ticks, test_ticks=1, replay_ticks=1, **small)
-    drifted, tests = assays.drifted, {"test_ticks": test_ticks, "replay_ticks": replay_ticks}
+    drifted, tests = main_run.drifted, {"test_ticks": test_ticks, "replay_ticks": replay_ticks}
 
     def for_long(founders, generations, *rest):
         return drifted(founders, generations + ticks // TICKS_A_GENERATION, *rest)
 
-    with patch.object(assays, "drifted", for_long):
+    with patch.object(main_run, "drifted", for_long):
         more = by_job(leeway.evolve, {}, ticks=2 * record_ticks, **tests, **small)
     work = along(few["evolve_block"], more["evolve_block"], ticks / record_ticks - 1)
     return [

@@ -105,6 +105,6 @@ def test_counts_of_operators_and_launches(monkeypatch):
     spent |= counts.by_job(leeway.train, target, seeds=4, max_rounds=20, compare=False)
     totals = {name: int(own.work.sum()) for name, own in spent.items()}
     bounds = {"teach": 1070, "simulate_tile": 2570, "simulate_noiseless": 1500}
-    bounds |= {"evolve_block": 860, "run_tests": 3050, "train_block": 360}
+    bounds |= {"evolve_block": 1900, "run_tests": 3050, "train_block": 360}
     assert totals.keys() == bounds.keys()
     assert {name: total for name, total in totals.items() if total > bounds[name]} == {}

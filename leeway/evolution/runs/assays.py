@@ -15,7 +15,7 @@ from leeway.compute.streams import Stream
 from leeway.config.base import Hardware
 from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.engines.ticks import rehearsals
-from leeway.evolution.measures.drift import drifted, drifting_leak
+from leeway.evolution.measures.drift import drifting_leak
 from leeway.evolution.settings import Habitat, Tests
 from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import NEVER, Laws, founder_count, whole_blocks
@@ -42,15 +42,12 @@ def run_tests(
     with computing_on(hardware) as backend:
         founders = torch.tensor(block["founder_genome"].values, device=backend.device)
         # An extinct world's place in the batch is taken by founders, whose results are then erased.
-        descendants = torch.tensor(
-            block["genome"].fillna(block["founder_genome"]).values, device=backend.device
-        )
-        generations = torch.tensor(
-            block["sample_generation"].fillna(0).values, device=backend.device
+        descendants, drift = (
+            torch.tensor(block[name].fillna(block["founder_genome"]).values, device=backend.device)
+            for name in ("genome", "drift_genome")
         )
         lab = _Laboratory(habitat, tests, seeds, backend)
         backend.vet(rehearsals(lab.sorts_of_laws(founders.shape[1]), backend.device))
-        drift = drifted(founders, generations, lab.laws, seeds)
         groups = {"founders": founders, "descendants": descendants, "drift": drift}
 
         intake = np.stack([lab.meals(genomes)[0] for genomes in groups.values()], 1)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 import xarray as xr
 
-from leeway.compute.controller import GENE_NAMES, GENES
+from leeway.compute.controller import GENE_NAMES, GENES, SENSE_NAMES
 from leeway.compute.devices import computing_on
 from leeway.compute.progress import progress
 from leeway.compute.streams import Stream
@@ -12,6 +12,8 @@ from leeway.config.base import Hardware
 from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.engines.ticks import rehearsals
 from leeway.evolution.measures.census import COUNTS, census
+from leeway.evolution.measures.drift import drifted
+from leeway.evolution.measures.usual import usual_senses
 from leeway.evolution.settings import Habitat, Records
 from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import Laws, founder_count
@@ -53,11 +55,15 @@ def evolve_block(
                         backend, worlds.tick, (worlds.dump(), censuses), worlds.tick == ticks
                     )
 
-    if ticks % every:
-        censuses.append(census(worlds))
-    counts = np.stack(censuses).T
-    genomes, generations = _sample(worlds, seeds, records.sample)
-    first = founders[:, np.arange(records.sample) % founders.shape[1]]
+        if ticks % every:
+            censuses.append(census(worlds))
+        genomes, generations = _sample(worlds, seeds, records.sample)
+        first = founders[:, np.arange(records.sample) % founders.shape[1]]
+        births = torch.tensor(np.nan_to_num(generations), device=backend.device)
+        drift = drifted(first.to(backend.device), births, laws, seeds).cpu().numpy()
+        usual = usual_senses(worlds, min(ticks, habitat.year_ticks))
+
+    counts, drift = np.stack(censuses).T, np.where(np.isnan(genomes), np.nan, drift)
     return xr.Dataset(
         {
             name: quantity("seed tick", values, *labels)
@@ -66,12 +72,17 @@ def evolve_block(
         | {
             "genome": quantity("seed sample gene", genomes, "genomes of descendants"),
             "founder_genome": quantity("seed sample gene", first, "genomes of founders"),
+            "drift_genome": quantity(
+                "seed sample gene", drift, "founders mutated as often, without selection"
+            ),
+            "usual_senses": quantity("seed sense", usual, "mean of the descendants' senses"),
             "sample_generation": quantity("seed sample", generations, "births since the founder"),
         },
         {
             "seed": quantity("seed", seeds, "seed"),
             "tick": quantity("tick", [*range(0, ticks, every), ticks], "time", "tick"),
             "gene": quantity("gene", GENE_NAMES, "gene"),
+            "sense": quantity("sense", SENSE_NAMES, "sense"),
         },
         provenance(**backend.origin()),
     )
