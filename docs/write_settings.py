@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from leeway.config.base import Settings
+from leeway.report.settings import Figures
 from leeway.settings import Study
 from leeway.sweeps.settings import Compared
 from leeway.validation import SUBJECTS, models_in
@@ -28,7 +29,8 @@ level. Defaults below are those of the Python calls; `config.yaml` adds the list
 
 
 def page() -> str:
-    lines = [_INTRODUCTION, "## Study\n", *_table(Study, leave_out=set(SUBJECTS))]
+    lines = [_INTRODUCTION, "## Study\n", *_table(Study, leave_out={*SUBJECTS, "figures"})]
+    lines += ["## Figures\n", "These go under `figures`.\n", *_table(Figures)]
     for name, key in SUBJECTS.items():
         (experiment,) = models_in(Study.model_fields[name].annotation)
         lines += [f"## {name.capitalize()}\n", *_table(experiment)]
@@ -57,7 +59,7 @@ def _table(
         if name not in leave_out and not (inherited and inherited.default == field.default):
             meaning = field.description or (inherited and inherited.description)
             default = "required" if field.is_required() else f"`{_as_yaml(field.default)}`"
-            yield f"| `{name}` | {default} | {_allowed(field)} | {meaning} |"
+            yield f"| `{field.alias or name}` | {default} | {_allowed(field)} | {meaning} |"
     yield ""
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import cast
 
 from leeway.config.base import Hardware
@@ -10,14 +9,13 @@ from leeway.decision import plan as decision
 from leeway.decision.report import plan as decision_report
 from leeway.evolution import plan as evolution
 from leeway.evolution.report import plan as evolution_report
-from leeway.jobs.job import Job, drawing_job, with_needs
+from leeway.jobs.job import Job
+from leeway.report.plan import plan_report, with_overall_answer
 from leeway.settings import Network, Study, Target, World
 from leeway.sweeps.labels import agree
 from leeway.sweeps.plan import Cutter, Planned, plan_entries
 from leeway.training import plan as training
 from leeway.training.report import plan as training_report
-
-_TEMPLATE = Path(__file__).parent / "report" / "page.html"
 
 
 @dataclass(frozen=True)
@@ -47,18 +45,8 @@ def plan_study(study: Study, cut: Cutter) -> StudyJobs:
         *decision_report.plan_drawings(networks),
         *evolution_report.plan_drawings(worlds),
     ]
-    if drawings:
-        function = "leeway.report.overall.section:overall_section"
-        drawings = [drawing_job("study", function, {}, {"sections": drawings}), *drawings]
-    timings = [[job.experiment, job.stage, str(job.timing)] for job in with_needs(drawings)]
-    report = Job(
-        "report",
-        "",
-        "leeway.report.page:Report",
-        {"template": _TEMPLATE, "timings": timings},
-        {"sections": drawings},
-        [Path("report.html")],
-    )
+    drawings = with_overall_answer(drawings, study.figures)
+    report = plan_report(drawings)
     return StudyJobs([each.dataset for each in [*targets, *networks, *worlds]], drawings, report)
 
 

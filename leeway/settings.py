@@ -11,6 +11,7 @@ from leeway.config.kinds import entry_of_any_kind
 from leeway.decision import networks
 from leeway.decision import settings as decision
 from leeway.evolution import settings as evolution
+from leeway.report.settings import Figures
 from leeway.sweeps.settings import Compared
 from leeway.training import settings as training
 from leeway.training import targets
@@ -81,6 +82,7 @@ class Study(Seeded, Hardware):
     """The folder that everything is written to."""
     save_seconds: NonNegative = 120
     """Time between saves of a long job's state, from which it resumes if it is killed."""
+    figures: Figures = Field(default_factory=Figures)
     training: Training = Field(default_factory=Training)
     decision: Decision = Field(default_factory=Decision)
     evolution: Evolution = Field(default_factory=Evolution)

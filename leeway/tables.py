@@ -28,25 +28,25 @@ def summarise(results: xr.Dataset, *, weights: Weights = None) -> pd.DataFrame:
 
     `weights` are those of the score by which a network's best gain is chosen.
     """
-    measuring = _measuring(results, weights)
+    measuring = measuring_of(results, weights)
     return Summary.of(points_in(results), measuring).table
 
 
 def contrast(results: xr.Dataset, other: xr.Dataset, *, weights: Weights = None) -> pd.DataFrame:
     """The first less the second, paired by seed, as in the workflow's `contrast` table."""
-    experiment = _experiment_of(results)
+    experiment = experiment_of(results)
     require_shared(extents_of(results, experiment), extents_of(other, experiment))
-    return Contrast.of(results, other, _measuring(results, weights)).table
+    return Contrast.of(results, other, measuring_of(results, weights)).table
 
 
 def with_contrast(results: xr.Dataset, other: xr.Dataset, weights: Weights) -> xr.Dataset:
     """The results, and their contrast as variables. It is NaN in cells that the other lacks."""
-    variables = Contrast.of(results, other, _measuring(results, weights)).as_variables()
+    variables = Contrast.of(results, other, measuring_of(results, weights)).as_variables()
     return results.merge(variables, join="left", compat="override", combine_attrs="override")
 
 
 def extents_of(results: xr.Dataset, experiment: str) -> list[Extent]:
-    if (actual := _experiment_of(results)) != experiment:
+    if (actual := experiment_of(results)) != experiment:
         raise LeewayError(
             f"A contrast takes two results of one experiment, not {experiment} and {actual}."
         )
@@ -59,7 +59,7 @@ def require_shared(own: list[Extent], other: list[Extent]) -> None:
         raise LeewayError(f"against: the two share no {missing}; give them one in common.")
 
 
-def _experiment_of(results: xr.Dataset) -> str:
+def experiment_of(results: xr.Dataset) -> str:
     for experiment, variable in _TELLTALES.items():
         dims = {"seed", *CELLS[experiment].values()}
         if isinstance(results, xr.Dataset) and variable in results and dims <= set(results.dims):
@@ -69,9 +69,12 @@ def _experiment_of(results: xr.Dataset) -> str:
     )
 
 
-def _measuring(results: xr.Dataset, weights: Weights) -> Measuring:
-    experiment = _experiment_of(results)
+def measuring_of(results: xr.Dataset, weights: Weights) -> Measuring:
+    experiment = experiment_of(results)
     if experiment == "decision":
-        study = read_study({"decision": {"weights": weights or {}}})
-        return partial(decision.main_measures, scoring=study.decision.only(Scoring))
+        return partial(decision.main_measures, scoring=scoring_by(weights))
     return {"training": training.main_measures, "evolution": evolution.main_measures}[experiment]
+
+
+def scoring_by(weights: Weights) -> Scoring:
+    return read_study({"decision": {"weights": weights or {}}}).decision.only(Scoring)

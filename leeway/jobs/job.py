@@ -34,7 +34,7 @@ class Job:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     needs: "Needs" = field(default_factory=dict)
     products: Sequence[Path] = ()  # files whose names never change, for people to open
-    settings: Mapping[str, Any] | None = None  # recorded with a dataset
+    settings: Mapping[str, Any] | None = None  # recorded with a dataset; of a drawing, its look
     resumes: bool = False  # whether the function takes `saves`, to go on from after a kill
     extends_along: str | None = None  # an argument that can be raised, to go on from the end
     core_seconds: float = 0  # a rough guess at its time on one core, for the forecast
@@ -138,7 +138,7 @@ class Job:
         result = counting.run_as_counted(self, run)
         if self.resumes:
             saves.note_origins_in(result)
-        if self.settings is not None:
+        if self.stage == "combine" and self.settings is not None:
             result.attrs |= {
                 "settings": json.dumps(self.settings, sort_keys=True),
                 "digest": self.digest,

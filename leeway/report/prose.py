@@ -1,9 +1,12 @@
 """Numbers as they appear in the report's sentences."""
 
+import json
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+
+from leeway.stats.intervals import FEWEST_SEEDS
 
 Tables = dict[str, pd.DataFrame]
 Answers = dict[str, list[str]]  # for each question: a verdict, and then the numbers behind it
@@ -17,18 +20,44 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
 
 
-def as_set(setting: object) -> str:
-    """A setting's value, as one would write it in a config."""
-    return f"{setting:g}" if isinstance(setting, float) else str(setting)
+def readable(setting: object) -> str:
+    """A setting's value, much as one would write it in a config."""
+    match setting:
+        case float():
+            return f"{setting:g}"
+        case bool() | None:
+            return json.dumps(setting)
+        case [int(first), _, _, *_, int(last)] if setting == list(range(first, last + 1)):
+            return f"{first} to {last}"
+        case list():
+            return f"[{', '.join(map(readable, setting))}]"
+        case dict():
+            return ", ".join(f"{key}: {readable(part)}" for key, part in setting.items())
+    return str(setting)
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """As text, with three significant figures. What is undefined is left blank."""
+
+    def field(value: object) -> str:
+        if pd.isna(value):
+            return ""
+        return number(value) if isinstance(value, float) and np.isfinite(value) else str(value)
+
+    return table.astype(object).map(field)
 
 
 def estimate(row: pd.Series, percent: bool = False) -> str:
-    """A row's estimate, with its 95% interval if it has one."""
+    """A row's estimate, with its 95% interval, and a word where that could read as too exact."""
     middle, low, high = (
         f"{row[key]:.1%}" if percent and np.isfinite(row[key]) else number(row[key])
         for key in ("estimate", "low", "high")
     )
-    return middle if np.isnan(row["low"]) else f"{middle} [{low}, {high}]"
+    if np.isnan(row["low"]):
+        return middle
+    ends = "tied" if row["low"] == row["high"] else f"{low}, {high}"
+    few = f"; only {row['seeds']:g} seeds" if row.get("seeds", np.inf) < FEWEST_SEEDS else ""
+    return f"{middle} [{ends}{few}]"
 
 
 def rows(table: pd.DataFrame, **values: object) -> pd.DataFrame:

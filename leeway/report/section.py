@@ -2,27 +2,29 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.jobs.code import Code
-from leeway.report.figure import Drawing
-from leeway.report.prose import Answers, Tables, as_set, listing
-from leeway.report.style import paper_style
+from leeway.report.figure import Captioned, Drawing
+from leeway.report.prose import Answers, Tables, listing, readable
+from leeway.report.settings import Figures
+from leeway.report.style import fitted, paper_style
 from leeway.stats.leeway_bounds import pooled_passes, with_bounds
 from leeway.store.datasets import settings_of
 from leeway.store.files import replacing, write_text
 from leeway.store.origins import notes
 
-
-class Captioned(NamedTuple):
-    draw: Callable[[], Figure]
-    caption: str
+# Without dates, the same results give the same bytes.
+_SAVING: dict[str, dict[str, Any]] = {
+    ".png": {"dpi": 200},
+    ".pdf": {"dpi": 300, "metadata": {"CreationDate": None}},
+    ".svg": {"dpi": 300, "metadata": {"Date": None}},
+}
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Section:
     flags: list[str] = field(default_factory=list)
     pages: dict[str, str] = field(default_factory=dict)  # each one's text, by its path
     origin: dict[str, str] = field(default_factory=dict)
+    summary: str = ""  # in a sentence or two
     passes: list[dict[str, Any]] = field(default_factory=list)  # for the study's overall answer
 
     @classmethod
@@ -53,26 +56,29 @@ class Section:
         declared: dict[str, Drawing] = {file.file_name: file.load() for file in files}
         for name, figure in sorted(declared.items(), key=lambda each: each[1].place):
             if figure.applies_to(*material):
-                draw = partial(figure.draw, *material)
-                self.figures[name] = Captioned(draw, figure.caption_for(*material))
+                self.figures[name] = figure.of(*material)
 
-    def write(self, results: Path, subject: str) -> dict[str, Any]:
+    def write(self, results: Path, subject: str, look: Figures) -> dict[str, Any]:
         """Write the tables, figures and pages. Returns what the report and the stamp need."""
         stem = subject.replace("/", "-")
-        tables, figures, pictures = [], [], []
+        tables = {name: {"path": f"tables/{stem}-{name}.csv"} for name in self.tables}
         for name, table in self.tables.items():
-            tables.append(f"tables/{stem}-{name}.csv")
-            with replacing(results / tables[-1]) as unfinished:
+            with replacing(results / tables[name]["path"]) as unfinished:
                 _without_formulas(table).to_csv(unfinished, index=False)
-        for name, (draw, caption) in self.figures.items():
-            png, pdf = (f"figures/{stem}-{name}.{kind}" for kind in ("png", "pdf"))
-            _save(draw, results / png, results / pdf)
-            figures.append({"path": png, "caption": caption})
-            pictures += [png, pdf]
+        figures: list[dict[str, Any]] = []
+        for name, each in self.figures.items():
+            if look.includes(f"{stem}-{name}"):
+                formats = dict.fromkeys(["png", *look.formats])
+                paths = [f"figures/{stem}-{name}.{kind}" for kind in formats]
+                _save(each.draw, [results / path for path in paths], look)
+                described = {"caption": each.caption, "table": each.table, "about": each.about}
+                figures.append({"paths": paths} | described)
         for path, text in self.pages.items():
             write_text(results / path, text)
+        products = [table["path"] for table in tables.values()]
+        products += [path for figure in figures for path in figure["paths"]]
         written = {"tables": tables, "figures": figures, "pages": list(self.pages)}
-        return vars(self) | written | {"products": [*tables, *pictures, *self.pages]}
+        return vars(self) | written | {"products": [*products, *self.pages]}
 
 
 def _named_cells(pooled: pd.DataFrame, dims: Sequence[Hashable]) -> list[dict[str, Any]]:
@@ -80,7 +86,7 @@ def _named_cells(pooled: pd.DataFrame, dims: Sequence[Hashable]) -> list[dict[st
     axes = [str(dim) for dim in dims if dim not in ("seed", "difference")]
 
     def place(cell: dict[str, Any]) -> str:
-        return listing(f"{axis.removeprefix('swept_')} {as_set(cell[axis])}" for axis in axes)
+        return listing(f"{axis.removeprefix('swept_')} {readable(cell[axis])}" for axis in axes)
 
     return [
         {"cell": place(cell)} | {key: cell[key] for key in cell if key not in axes}
@@ -93,11 +99,10 @@ def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
     return table.replace(r"^([=+@-])", r"'\1", regex=True)
 
 
-def _save(draw: Callable[[], Figure], png: Path, pdf: Path) -> None:
-    with paper_style():
-        figure = draw()
-        with replacing(png) as unfinished:
-            figure.savefig(unfinished, dpi=200)
-        figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing
-        with replacing(pdf) as unfinished:
-            figure.savefig(unfinished, dpi=300, metadata={"CreationDate": None})
+def _save(draw: Callable[[], Figure], paths: list[Path], look: Figures) -> None:
+    with paper_style(look.font_size):
+        figure = fitted(draw(), look)
+        for path in paths:
+            with replacing(path) as unfinished:
+                figure.savefig(unfinished, **_SAVING[path.suffix])
+            figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing

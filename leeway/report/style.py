@@ -13,19 +13,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from leeway.report.settings import FONT_SIZE, PAGE_WIDTH, Figures
+
 # Okabe and Ito's colours.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
 BLUE, RED = COLOURS[:2]
 GREY = "0.45"
 _MARKERS = "osD^vP*X"
-_PAGE_WIDTH = 7.2  # inches
 
 
-def paper_style() -> AbstractContextManager[None]:
-    sizes = {
-        f"{part}size": 8 for part in ("font.", "axes.label", "axes.title", "legend.title_font")
+def paper_style(font_size: float = FONT_SIZE) -> AbstractContextManager[None]:
+    """Text that needs another size names one, such as "small", and so follows `font_size`."""
+    usual = "font.", "axes.label", "axes.title", "legend.title_font", "figure.label", "figure.title"
+    sizes = {f"{part}size": font_size for part in usual}
+    small = {
+        f"{part}size": font_size * 7 / 8 for part in ("xtick.label", "ytick.label", "legend.font")
     }
-    small = {f"{part}size": 7 for part in ("xtick.label", "ytick.label", "legend.font")}
     own = {
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -35,10 +38,18 @@ def paper_style() -> AbstractContextManager[None]:
         "legend.frameon": False,
         "lines.markersize": 3,
         "pdf.fonttype": 42,
+        "svg.hashsalt": "leeway",  # or its ids are random
     }
     return mpl.rc_context(
         sns.axes_style("ticks") | sns.plotting_context("paper") | sizes | small | own
     )
+
+
+def fitted(figure: Figure, look: Figures) -> Figure:
+    """Resized to the chosen width, with the height that its text needs."""
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(width * look.width / PAGE_WIDTH, height * look.font_size / FONT_SIZE)
+    return figure
 
 
 def panels(
@@ -47,7 +58,7 @@ def panels(
     columns = min(columns, count)
     rows = -(-count // columns)
     figure = Figure(
-        (min(_PAGE_WIDTH, 0.9 + 3.2 * columns), height * rows + 0.2), layout="constrained"
+        (min(PAGE_WIDTH, 0.9 + 3.2 * columns), height * rows + 0.2), layout="constrained"
     )
     grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
     for spare in grid[count:]:

@@ -38,6 +38,14 @@ def load(path: str | Path) -> xr.Dataset:
     return results
 
 
+def require_current(results: xr.Dataset) -> None:
+    if any(str(name).endswith("_v1") for name in results.variables):
+        raise LeewayError(
+            "These results are of format 1, which defined some measures otherwise and lacks their"
+            " controls. Today's figures need them computed again."
+        )
+
+
 def _from_1(results: xr.Dataset) -> xr.Dataset:
     """Format 1 listed devices, engines and libraries, but not which seeds came from which.
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from leeway.report.prose import estimate, listing, number, rows
-from leeway.stats.intervals import FEWEST_SEEDS
+from leeway.report.verdict import Finding, verdict
+from leeway.stats.contrasts import simultaneous_means
 from leeway.sweeps.contrast import Contrast
 from leeway.sweeps.labels import in_words
 from leeway.sweeps.measures import Measure
@@ -32,17 +33,37 @@ def about_a_sweep(found: Summary) -> list[str]:
 
 def about_a_contrast(found: Contrast) -> list[str]:
     tested = found.table.dropna(subset="p_corrected")
-    differing = [
-        found.measures[name].name for name in tested["quantity"][tested["differs"]].unique()
-    ]
-    family = f"corrected for {len(tested)} comparisons, over up to {tested['seeds'].max()} seeds"
-    if tested.empty:
-        verdict = f"Cannot tell: it takes {FEWEST_SEEDS} seeds that both have results for."
-    elif differing:
-        verdict = f"Yes, in {listing(differing)} ({family})."
-    else:
-        verdict = f"No difference is shown ({family})."
-    return [verdict, *(_difference_in(found, name) for name in found.measures)]
+    differing = tested["quantity"][tested["differs"]].unique()
+    seeds = int(found.table["seeds"].max())
+    effect = Finding(
+        len(differing) > 0,
+        f"{tested['differs'].sum()} of {len(tested)} comparisons differ, after correcting for them"
+        f" all, over up to {seeds} seeds",
+    )
+    lines = verdict(
+        f"it differs in {listing(found.measures[name].name for name in differing)}",
+        "no measure differs by as much as its differences vary between seeds",
+        effect,
+        _with_entries_swapped(found.differences),
+        _with_planted_difference(found.differences),
+        seeds,
+    )
+    return [*lines, *(_difference_in(found, name) for name in found.measures)]
+
+
+def _with_entries_swapped(differences: np.ndarray) -> Finding:
+    signs = (-1) ** np.arange(differences.shape[1])
+    count = simultaneous_means(signs * differences)["differs"].sum()
+    return Finding(count > 0, f"With the two swapped in every other seed, {count} differ")
+
+
+def _with_planted_difference(differences: np.ndarray) -> Finding:
+    """Every mean is taken away, and the row with the most seeds is given a known one."""
+    by_seed = pd.DataFrame(differences.T)
+    planted, row = by_seed - by_seed.mean(), by_seed.count().idxmax()
+    planted[row] += by_seed[row].std() or 1
+    p, differs = simultaneous_means(planted.to_numpy().T).loc[row, ["p_corrected", "differs"]]
+    return Finding(differs, f"A planted difference of one standard deviation has p = {number(p)}")
 
 
 def _difference_in(found: Contrast, name: str) -> str:

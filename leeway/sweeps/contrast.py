@@ -1,5 +1,7 @@
 """A contrast's table: one entry less another, seed by seed, in each cell that they share."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -23,8 +25,11 @@ STATISTICS = [
 ]
 
 
+@dataclass(frozen=True)
 class Contrast(Estimates):
     """Mean differences, with intervals that hold for all rows at once."""
+
+    differences: np.ndarray  # (row, seed)
 
     @classmethod
     def of(cls, results: xr.Dataset, other: xr.Dataset, measuring: Measuring) -> "Contrast":
@@ -51,13 +56,14 @@ class Contrast(Estimates):
                     tables.append(table.assign(quantity=name, **place))
                     differences.append(by_seed)
 
-        found = simultaneous_means(np.concatenate(differences))
+        by_seed = np.concatenate(differences)
+        found = simultaneous_means(by_seed)
         table = pd.concat([pd.concat(tables, ignore_index=True), found], axis=1)
         shares = table["quantity"].isin([name for name in measures if measures[name].is_share])
         table.loc[shares, ["low", "high"]] = table.loc[shares, ["low", "high"]].clip(-1, 1)
         table = in_order(table, ["quantity", *place, *first.typical, *STATISTICS])
         flags = [*dict.fromkeys(flags), *_left_out(table, measures)]
-        return cls(table, list(place), measures, first.typical, first.experiment, flags)
+        return cls(table, list(place), measures, first.typical, first.experiment, flags, by_seed)
 
     def as_variables(self) -> xr.Dataset:
         """`contrast_NAME` for each measure, by its keys, its cells and `statistic`."""

@@ -1,6 +1,7 @@
 """The report's sections on a sweep and on a contrast."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from leeway.store.origins import notes
 from leeway.sweeps import answers
 from leeway.sweeps.contrast import Contrast
 from leeway.sweeps.labels import in_words
+from leeway.sweeps.measures import Measuring
 from leeway.sweeps.stacking import named_points, points_in
 from leeway.sweeps.summary import Summary
 
@@ -21,8 +23,12 @@ from leeway.sweeps.summary import Summary
 def sweep_section(
     results: xr.Dataset, figures: Sequence[Code], main_measures: Code, **options: Any
 ) -> Section:
+    return summary_section(results, figures, partial(main_measures.load(), **options))
+
+
+def summary_section(results: xr.Dataset, figures: Sequence[Code], measuring: Measuring) -> Section:
     points = points_in(results)
-    found = Summary.of(points, partial(main_measures.load(), **options))
+    found = Summary.of(points, measuring)
     section = Section.about(found.experiment, results, {"sweep": found.table}, found.flags)
     section.flags += [
         f"With {in_words(point)}: {note}"
@@ -31,7 +37,7 @@ def sweep_section(
         if note not in section.flags
     ]
     section.add_figures(figures, found)
-    section.answers = {f"What changes with {found.swept}?": answers.about_a_sweep(found)}
+    _answer(section, f"What changes with {found.swept}?", answers.about_a_sweep(found))
     return section
 
 
@@ -48,5 +54,13 @@ def contrast_section(
     flags = found.flags + origin_flags(named_points([results, other]))
     section = Section(found.experiment, f"{name} less {other_name}", tables, flags=flags)
     section.add_figures(figures, found)
-    section.answers = {f"Does {name} differ from {other_name}?": answers.about_a_contrast(found)}
+    _answer(section, f"Does {name} differ from {other_name}?", answers.about_a_contrast(found))
     return section
+
+
+def _answer(section: Section, question: str, lines: list[str]) -> None:
+    """The section's one question, which all its figures are about."""
+    section.answers = {question: lines}
+    section.figures = {
+        name: replace(figure, about=(question,)) for name, figure in section.figures.items()
+    }

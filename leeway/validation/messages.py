@@ -92,9 +92,6 @@ def _suggest(key: str, model: type[Settings]) -> str:
         (experiment,) = models_in(Study.model_fields[name].annotation)
         if key in experiment.model_fields and model is Study:
             return f"it belongs under `{name}`"
-    near = get_close_matches(key.lower(), model.model_fields, 1)
-    return (
-        f"did you mean {near[0]}?"
-        if near
-        else f"the keys here are {', '.join(sorted(model.model_fields))}"
-    )
+    keys = sorted(field.alias or name for name, field in model.model_fields.items())
+    near = get_close_matches(key.lower(), keys, 1)
+    return f"did you mean {near[0]}?" if near else f"the keys here are {', '.join(keys)}"

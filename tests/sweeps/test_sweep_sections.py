@@ -9,6 +9,7 @@ import xarray as xr
 
 from leeway.report.plan import figures_in
 from leeway.report.prose import rows
+from leeway.report.settings import Figures
 from leeway.sweeps import figures
 from leeway.sweeps.measures import Measure, Measured
 from leeway.sweeps.sections import contrast_section, sweep_section
@@ -88,8 +89,11 @@ def test_a_contrast_fills_the_points_that_differ_and_says_so():
     bars = [segment[:, 1] for segment in ax.collections[0].get_segments()]
     np.testing.assert_allclose(bars, table[["low", "high"]])
     assert rows(table, gain=2)[["mean", "other_mean"]].values[0] == pytest.approx([5, 0])
-    verdict, detail = section.answers["Does a differ from b?"]
-    assert verdict == "Yes, in time (corrected for 2 comparisons, over up to 8 seeds)."
+    verdict, count, null, positive, detail = section.answers["Does a differ from b?"]
+    assert verdict == "Yes: it differs in time."
+    assert count.startswith("1 of 2 comparisons differ")
+    assert null.startswith("Null control, passed")
+    assert positive.startswith("Positive control, failed")  # eight seeds are too few for it
     assert "at gain 2, a difference of 5 [" in detail
     assert detail.endswith("higher in 1 and lower in 0 of 2 cells")
 
@@ -109,7 +113,7 @@ def test_a_label_is_no_formula_in_a_spreadsheet_and_mixed_devices_are_flagged(tm
     section = swept(points, column=["=1+1", "plain"])
     assert "different devices: CPU; GPU" in section.flags[0]
     section.figures.clear()
-    (path,) = section.write(tmp_path, "decision/a")["products"]
+    (path,) = section.write(tmp_path, "decision/a", Figures())["products"]
     table = pd.read_csv(tmp_path / path)
     assert table["swept_column"].unique().tolist() == ["'=1+1", "plain"]
     assert table["estimate"][0] == -1

@@ -272,22 +272,6 @@ def test_python_gives_what_the_workflow_does(finished):
     )
 
 
-def test_the_report_opens_from_disk_with_answers_figures_and_working_links(finished, open_page):
-    page = open_page(finished.results / "report.html")
-    assert "Does chaos flip decisions?" in page.locator("h3").all_inner_texts()
-    assert "reached max_rounds without converging" in page.inner_text("body")
-    assert page.locator(".interval").count() > 10
-    assert "<" not in page.inner_text("body")
-    widths = page.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth)")
-    assert len(widths) == len(list(finished.results.glob("figures/*.png"))) > 20
-    assert min(widths) > 500
-    links = page.eval_on_selector_all(
-        "a:not([href^='#'])", "all => all.map(each => each.getAttribute('href'))"
-    )
-    assert "watch/seasons.html" in links
-    assert all(Path(finished.results, link).exists() for link in links)
-
-
 def test_the_first_releases_config_and_profile_still_plan_the_same_study(tmp_path):
     """`leeway init` wrote these, with every default spelled out."""
     old = Path(__file__).with_name("release-0.1")

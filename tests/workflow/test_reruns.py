@@ -121,7 +121,7 @@ def test_a_changed_source_file_reruns_the_stages_that_read_it(pending, edit, mod
 
 
 def test_a_changed_template_remakes_only_the_report(study, edit):
-    edit("leeway/report/page.html")
+    edit("leeway/report/templates/page.css")
     assert study.would_run() == {"report": 1}
 
 

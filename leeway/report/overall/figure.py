@@ -48,7 +48,7 @@ def _draw_points(ax: Axes, points: pd.DataFrame, groups: list[str]) -> None:
         known = point.experiment == KNOWN
         colour = style.GREY if known else style.COLOURS[groups.index(point.experiment)]
         if np.isnan(point.estimate):
-            ax.text(0.5, point.y, "not measured", color=style.GREY, size=7, va="center")
+            ax.text(0.5, point.y, "not measured", color=style.GREY, size="small", va="center")
             continue
         ax.hlines(point.y, point.low, point.high, color=colour, linewidth=1)
         face = colour if point.found else "white"

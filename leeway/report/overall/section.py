@@ -1,18 +1,25 @@
 """The report's first section, made from the other sections' double passes."""
 
+from collections import defaultdict
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from leeway.report.figure import Captioned
 from leeway.report.overall.figure import CAPTION, KNOWN, draw_leeway
 from leeway.report.overall.searches import Search
-from leeway.report.section import Captioned, Section
+from leeway.report.prose import listing
+from leeway.report.section import Section
 from leeway.stats.leeway_bounds import LEAST_LEEWAY, testable
 
 _QUESTIONS = {
     "nudge": "Does {} have leeway of its own, from a nudge alone?",
     "noise": "Does {} have leeway from noise?",
+}
+_SOURCES = {
+    "nudge": "Leeway of their own, made from a tiny nudge",
+    "noise": "Leeway that noise lends them",
 }
 _ACTIVITIES = {"Training": "training", "Decision": "deciding", "Evolution": "evolving"}
 
@@ -25,12 +32,15 @@ def overall_section(sections: list[dict[str, Any]]) -> Section:
         for cell in each["passes"]
     ]
     if not cells:
+        section.summary = "No entry went through the double pass, so there is no answer."
         return section
     groups = pd.DataFrame(cells).groupby(["experiment", "difference"], sort=False)
     searches = {key: Search.of(pooled) for key, pooled in groups}
+    answers = {key: search.answer() for key, search in searches.items()}
+    section.summary = _in_plain_words(answers)
     section.answers = {
-        _QUESTIONS[difference].format(_ACTIVITIES[experiment]): search.answer()
-        for (experiment, difference), search in searches.items()
+        _QUESTIONS[difference].format(_ACTIVITIES[experiment]): answer
+        for (experiment, difference), answer in answers.items()
     }
     controls = pd.concat(
         search.controls.assign(experiment=experiment, searched=search.searched)
@@ -41,8 +51,24 @@ def overall_section(sections: list[dict[str, Any]]) -> Section:
         "controls": controls,
     }
     best = pd.concat([*(each.best for each in searches.values()), _best_sampled(controls)])
-    section.figures["leeway"] = Captioned(partial(draw_leeway, best), CAPTION)
+    draw = partial(draw_leeway, best)
+    section.figures["leeway"] = Captioned(draw, CAPTION, "cells", tuple(section.answers))
     return section
+
+
+def _in_plain_words(answers: dict[tuple[str, str], list[str]]) -> str:
+    verdicts = {key: answer[0].partition(":")[0] for key, answer in answers.items()}
+    said = set(verdicts.values())
+    sentences = ["Yes, in places" if "Yes" in said else "No" if said == {"No"} else "Cannot tell"]
+    for difference, source in _SOURCES.items():
+        activities = defaultdict(list)
+        for (experiment, own), word in verdicts.items():
+            if own == difference:
+                activities[word.lower()].append(_ACTIVITIES[experiment])
+        parts = [f"{word} for {listing(names)}" for word, names in activities.items()]
+        if parts:
+            sentences.append(f"{source}: {'; '.join(sorted(parts, reverse=True))}")
+    return ". ".join(sentences) + "."
 
 
 def _best_sampled(controls: pd.DataFrame) -> pd.DataFrame:

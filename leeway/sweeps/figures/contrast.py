@@ -12,8 +12,9 @@ from leeway.sweeps.marks import curves
     " measure and cell, and a filled point differs from 0. A point has no bar if it has fewer than"
     " six seeds, or if they all give the same difference. The table has every cell.",
     when=lambda found: isinstance(found, Contrast) and found.table["seeds"].any(),
+    table="contrast",
 )
 def draw(found: Contrast) -> Figure:
     figure = curves(found)
-    figure.supylabel("mean difference", size=8)
+    figure.supylabel("mean difference")
     return figure

@@ -16,6 +16,6 @@ def _caption(found: Summary) -> str:
     )
 
 
-@drawing(_caption, when=lambda found: isinstance(found, Summary), place=20)
+@drawing(_caption, when=lambda found: isinstance(found, Summary), place=20, table="sweep")
 def draw(found: Summary) -> Figure:
     return curves(found)

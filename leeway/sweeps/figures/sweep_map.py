@@ -22,7 +22,12 @@ def _caption(found: Summary) -> str:
     )
 
 
-@drawing(_caption, when=lambda found: isinstance(found, Summary) and len(found.keys) == 2, place=10)
+@drawing(
+    _caption,
+    when=lambda found: isinstance(found, Summary) and len(found.keys) == 2,
+    place=10,
+    table="sweep",
+)
 def draw(found: Summary) -> Figure:
     x, y = found.keys
     columns, index = ordered(found.table[x]), ordered(found.table[y])
@@ -50,4 +55,6 @@ def _heatmap(ax: Axes, grid: pd.DataFrame, is_share: bool) -> None:
             ax.text(column, row, "∞", ha="center", va="center")
         elif has_room and np.isfinite(value):
             colour = "white" if sum(image.to_rgba(value)[:3]) < 1.4 else "black"
-            ax.text(column, row, number(value), ha="center", va="center", color=colour, size=6)
+            ax.text(
+                column, row, number(value), ha="center", va="center", color=colour, size="x-small"
+            )
