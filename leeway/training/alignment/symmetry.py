@@ -1,0 +1,156 @@
+"""The permutations that keep a model's outputs: found once, and checked at every use."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from leeway.compute.streams import CPU
+from leeway.errors import LeewayError
+from leeway.training.alignment import matching, rescaling
+from leeway.training.alignment.groups import Group, Order, groups_in, order_after, reordered
+from leeway.training.alignment.inputs import Inputs, count_rows, some_rows
+from leeway.training.alignment.model import TOLERANCE, Model
+from leeway.training.alignment.states import State, state_of
+from leeway.training.alignment.tracing import trace
+
+_ROWS_RECORDED = 8, 128  # the second where the first leave some parameter unused
+
+
+class Symmetry:
+    """A model's groups: sets of units that may take any order among themselves."""
+
+    def __init__(self, model: Model, inputs: Inputs) -> None:
+        self._model = model if model.device == CPU else Model(model.given)
+        self._name, self._inputs = type(model.given).__name__, inputs
+        self._state = {name: each.detach().cpu() for name, each in state_of(model.given).items()}
+        for rows in _ROWS_RECORDED:
+            self._example = some_rows(inputs, rows)
+            module, example = self._model.holding(self._state), self._model.prepared(self._example)
+            found = trace(module, example, model.weight_names)
+            if not found.unused or count_rows(inputs) <= rows:
+                break
+        if found.unused:
+            raise self._unused(found.unused)
+        self.unknown_operations = found.unknown_operations
+        self._lengths = {
+            (name, dim): axis.size
+            for name, axes in found.axes.items()
+            for dim, axis in enumerate(axes)
+        }
+
+        weights = set(model.weight_names)
+        proposed = [g for g in groups_in(found.axes) if any(p.name in weights for p in g.places)]
+        jittered = self._jittered(self._state)
+        self.groups = _those_that_hold(proposed, lambda some: self._can_move(some, jittered))
+        for group in self.groups:
+            group.inside = [heads for heads in group.inside if set(heads) <= set(self.groups)]
+
+    def __repr__(self) -> str:
+        unknown = ", ".join(self.unknown_operations)
+        return (
+            f"<{self._name}: {len(self.groups)} groups, which move {self.share:.1%} of its weights"
+            + (f"; there is no rule for {unknown}>" if unknown else ">")
+        )
+
+    @property
+    def sizes(self) -> list[int]:
+        return [group.size for group in self.groups]
+
+    @cached_property
+    def share(self) -> float:
+        """Of the weights, those that some group moves."""
+        still = {key: np.ones(length, bool) for key, length in self._lengths.items()}
+        for place in (place for group in self.groups for place in group.places):
+            still[place.name, place.dim][place.positions] = False
+        weights = self._model.weights(self._state)
+        stay = sum(
+            np.prod([still[name, dim].sum() for dim in range(tensor.ndim)])
+            for name, tensor in weights.items()
+        )
+        return float(1 - stay / max(sum(tensor.numel() for tensor in weights.values()), 1))
+
+    def match(self, a: State, b: State, refine: bool = True, every_row: bool = False) -> Order:
+        """The order that brings b close to a. It is checked on the recorded rows, or on all."""
+        moves = matching.match(self._arrays(a), self._arrays(b), self.groups, refine)
+        order = order_after(moves, self._lengths)
+        inputs = self._inputs if every_row else self._example
+        if order and (change := self._model.change(b, reordered(b, order), inputs)) > TOLERANCE:
+            raise LeewayError(
+                f"This {self._name} cannot be aligned: reordering its units moved its outputs by"
+                f" {change:.1e} of their size. Its forward may take a branch that the recorded rows"
+                " did not; pass a few inputs that between them take every branch."
+            )
+        return order
+
+    def align(self, a: State, b: State, refine: bool = True) -> State:
+        return reordered(b, self.match(a, b, refine))
+
+    def shuffled(self, state: State, seed: int = 0, groups: list[Group] | None = None) -> State:
+        """The same function, with every unit of the groups in another's place."""
+        moves, random = [], np.random.default_rng(seed)
+        for group in self.groups if groups is None else groups:
+            ring = random.permutation(group.size)
+            moves.append((group, np.roll(ring, 1)[ring.argsort()]))
+        return reordered(state, order_after(moves, self._lengths))
+
+    def balanced(self, state: State) -> State:
+        """The state in effect, with the least norm that rescaling ReLU units allows."""
+        return self._rescaled(self._model.in_effect(state), self._scale_free)
+
+    @cached_property
+    def _scale_free(self) -> list[Group]:
+        """Each group's places among the weights, where balancing them keeps the outputs."""
+        weights, proposed = set(self._model.weight_names), []
+        for group in self.groups:
+            places = [place for place in group.places if place.name in weights]
+            sides = {(place.name, place.dim) for place in places}
+            if {dim for _, dim in sides} == {0, 1} and len(sides) == len(dict(sides)):
+                proposed.append(Group(places))
+        state = self._jittered(self._model.in_effect(self._state))
+        return [group for group in proposed if self._keeps(state, self._rescaled(state, [group]))]
+
+    def _rescaled(self, state: State, groups: list[Group]) -> State:
+        names = {place.name for group in groups for place in group.places}
+        weights = {name: state[name].detach().double().numpy()[None].copy() for name in names}
+        if groups:
+            rescaling.balance(weights, groups)
+        return self._model.with_weights(
+            state, {n: torch.from_numpy(w[0]) for n, w in weights.items()}
+        )
+
+    def _can_move(self, groups: list[Group], state: State) -> bool:
+        return self._keeps(state, self.shuffled(state, groups=groups))
+
+    def _keeps(self, before: State, after: State) -> bool:
+        return self._model.change(before, after, self._example) <= TOLERANCE
+
+    def _jittered(self, state: State) -> State:
+        """Zeros and ones, as biases and norms start, would pass any test."""
+        random, module = torch.Generator().manual_seed(0), self._model.holding(state)
+        with torch.no_grad():
+            for weight in (each for each in module.parameters() if each.is_floating_point()):
+                weight.add_(torch.empty_like(weight).uniform_(-0.02, 0.02, generator=random))
+        return {name: tensor.detach().clone() for name, tensor in state_of(module).items()}
+
+    def _arrays(self, state: State) -> matching.Weights:
+        weights = self._model.weights(state)
+        return {name: each.to(CPU, self._model.dtype).numpy() for name, each in weights.items()}
+
+    def _unused(self, names: list[str]) -> LeewayError:
+        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+        return LeewayError(
+            f"This {self._name} cannot be aligned: in eval mode its outputs for these inputs do not"
+            f" depend on {listed}, so aligning could break whatever does. Pass at most"
+            f" {_ROWS_RECORDED[-1]} rows that between them use every parameter, or remove those."
+        )
+
+
+def _those_that_hold(groups: list[Group], hold: Callable[[list[Group]], bool]) -> list[Group]:
+    """All are tried at once, and by halves if that fails."""
+    if not groups or hold(groups):
+        return groups
+    half = len(groups) // 2
+    halves = (groups[:half], groups[half:]) if half else ()
+    return [group for some in halves for group in _those_that_hold(some, hold)]
