@@ -5,7 +5,7 @@ import os
 
 parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
 parser.add_argument(
-    "groups", nargs="*", help="any of train, rate, tick and untuned; by default all"
+    "groups", nargs="*", help="any of train, rate, tick, untuned and models; by default all"
 )
 parser.add_argument("--repeats", type=int, default=3)
 options = parser.parse_args()

@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import torch
 
-from benchmarks import evolution, limits, rate_network, training
+from benchmarks import evolution, limits, models, rate_network, training
 from benchmarks.timing import Race, rates
 
 Races = dict[str, list[tuple[Callable[..., Race], tuple[Any, ...]]]]
@@ -72,10 +72,18 @@ ON_A_GPU: Races = {
 
 
 def print_table(groups: list[str], repeats: int) -> None:
+    known = [*ON_A_CORE, "models"]
+    if unknown := set(groups) - set(known):
+        raise SystemExit(f"There is no group {unknown.pop()}; choose from {', '.join(known)}.")
+    if groups != ["models"]:
+        _print_kernels([group for group in groups if group != "models"], repeats)
+    if "models" in (groups or known):
+        models.print_table(repeats)
+
+
+def _print_kernels(groups: list[str], repeats: int) -> None:
     on_gpu = torch.cuda.is_available()
     device, races = torch.device("cuda" if on_gpu else "cpu"), ON_A_GPU if on_gpu else ON_A_CORE
-    if unknown := set(groups) - races.keys():
-        raise SystemExit(f"There is no group {unknown.pop()}; choose from {', '.join(races)}.")
     if on_gpu and jax.default_backend() != "gpu":
         raise SystemExit(
             "torch sees a GPU and JAX does not. Install JAX's CUDA build: see envs/benchmark.txt."

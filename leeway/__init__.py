@@ -10,7 +10,7 @@ FORMAT_VERSION = 2  # of the datasets that this version writes
 _HOMES = {
     "DamagedFile": "errors",
     "LeewayError": "errors",
-    "align": "training.comparing",
+    "align": "training.alignment.calls",
     "at_point": "sweeps.stacking",
     "contrast": "tables",
     "decide": "api",
@@ -22,6 +22,7 @@ _HOMES = {
     "load_network": "training.calls",
     "lyapunov_spectrum": "decision.measures.lyapunov",
     "mutual_information": "decision.measures.information",
+    "permutations": "training.alignment.calls",
     "simulate": "api",
     "summarise": "tables",
     "train": "api",
@@ -42,8 +43,9 @@ if TYPE_CHECKING:
     from leeway.sweeps.stacking import at_point as at_point
     from leeway.tables import contrast as contrast
     from leeway.tables import summarise as summarise
+    from leeway.training.alignment.calls import align as align
+    from leeway.training.alignment.calls import permutations as permutations
     from leeway.training.calls import load_network as load_network
-    from leeway.training.comparing import align as align
     from leeway.training.comparing import distance as distance
 
 

@@ -12,31 +12,13 @@ from leeway.config.kinds import names_in
 from leeway.errors import LeewayError
 from leeway.readers.arrays import as_array
 from leeway.training import metrics
+from leeway.training.alignment.calls import align
 from leeway.training.measures.pairs import Pairs
-from leeway.training.measures.tied_alignment import match_tied
 from leeway.training.models.modules import UserNetwork, outputs_of, read_pair
-from leeway.training.models.permuting import free_groups, with_order
 from leeway.training.settings import Loss
 
 _ONE_PAIR = np.array([[0, 1]])
 _NO_ROWS = torch.empty(0)
-
-
-def align(a: nn.Sequential, b: nn.Sequential) -> nn.Sequential:
-    """A copy of b that computes the same function, with its hidden units permuted to match a's."""
-    first, second = read_pair(a, b)
-    if second.is_perceptron:
-        pairs = Pairs(first.shape, _weights(first, second), _ONE_PAIR, _NO_ROWS, _NO_ROWS)
-        order = [units[0] for units in pairs.best_order]
-    elif groups := free_groups(second):
-        own, other = (each.shape.layers(each.distinct_weights) for each in (first, second))
-        order = match_tied(own, other, groups)
-    else:
-        raise _unalignable(b)
-    aligned = with_order(b, order)
-    if not second.computes_as(aligned):
-        raise _unalignable(b)
-    return aligned
 
 
 def distance(
@@ -85,14 +67,6 @@ def distance(
 
 def _weights(first: UserNetwork, second: UserNetwork) -> np.ndarray:
     return np.stack([first.weights, second.weights])
-
-
-def _unalignable(module: nn.Module) -> LeewayError:
-    return LeewayError(
-        f"This {type(module).__name__} cannot be aligned: its forward, a hook or a parametrization"
-        " makes its outputs change when its hidden units are reordered. Remove that, or compare"
-        " with the raw or function metric."
-    )
 
 
 def _irregular_distance(

@@ -7,7 +7,6 @@ import torch
 from torch import nn
 
 import leeway
-from leeway.training.models.permuting import with_order
 from leeway.training.runs.compare import pairs_of
 
 X = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
@@ -21,6 +20,14 @@ def network(hidden, seed, activation=nn.ReLU, **options):
         for step in (nn.Linear(a, b, **options), activation())
     ]
     return nn.Sequential(*steps[:-1]).requires_grad_(False)
+
+
+def with_order(module, order):
+    module = copy.deepcopy(module)
+    for (into, out_of), units in zip(pairwise(module[::2]), order, strict=True):
+        into.weight[:], into.bias[:] = into.weight[units], into.bias[units]
+        out_of.weight[:] = out_of.weight[:, units]
+    return module
 
 
 def flat(module):

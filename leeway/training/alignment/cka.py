@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from leeway.errors import LeewayError
 from leeway.training.alignment.inputs import Inputs, batches, count_rows, take_rows, tensors_in
-from leeway.training.alignment.model import Model, run
+from leeway.training.alignment.model import Model, run, without_fast_path
 from leeway.training.alignment.states import State
 
 _MOST_NUMBERS_HELD = 2**29
@@ -167,12 +167,7 @@ def _watching(module: nn.Module, see: Callable[[_Use, Tensor], None]) -> Iterato
             see((name, calls[name]), tensor)
         calls[name] += 1
 
-    with ExitStack() as undo:
-        # The fast path would hand on padded sequences as nested tensors.
-        undo.callback(
-            torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled()
-        )
-        torch.backends.mha.set_fastpath_enabled(False)
+    with without_fast_path(), ExitStack() as undo:
         for name, part in module.named_modules():
             if any(weight.ndim > 1 for weight in part.parameters(recurse=False)):
                 undo.enter_context(

@@ -56,53 +56,63 @@ def reordered(state: State, order: Order) -> State:
 
 
 @dataclass(frozen=True)
-class _Strand:
-    """A part of one dimension of a tensor that is a plain grid."""
+class _Use:
+    """A free axis as one factor of a plain grid, which covers part of a tensor's dimension."""
 
     name: str
     dim: int
-    factors: tuple[Free | Fixed, ...]  # outermost first
+    around: tuple[Free | Fixed, ...]  # the factors outside it
     positions: np.ndarray  # with a dimension for each factor
 
-    def place(self, units: Free, heads: Sequence[Free | Fixed], head: tuple[int, ...]) -> Place:
-        first = [self.factors.index(each) for each in (*heads, units)]
+    def place(self, heads: Sequence[Free | Fixed], head: tuple[int, ...]) -> Place:
+        first = [*map(self.around.index, heads), len(self.around)]
         positions = np.moveaxis(self.positions, first, range(len(first)))[head]
-        return Place(self.name, self.dim, positions.reshape(units.size, -1))
+        return Place(self.name, self.dim, positions.reshape(len(positions), -1))
 
 
-def groups_in(axes: Mapping[str, Sequence[Axis]]) -> list[Group]:
-    """A group for each free axis, or for each head of one that only ever lies inside heads."""
-    uses: dict[Free, list[_Strand]] = defaultdict(list)
+def groups_in(axes: Mapping[str, Sequence[Axis]]) -> list[list[Group]]:
+    """For each free axis its group, or if it only ever lies inside heads, a group for each head.
+
+    That each head may have its own order is a guess, which fails where heads are mixed. The axis
+    itself vouches only for their `merged` group.
+    """
+    uses: dict[Free, list[_Use]] = defaultdict(list)
     for name, own in axes.items():
         for dim, axis in enumerate(own):
-            for factors, positions in _strands(axis):
-                for units in factors:
+            for factors, positions in _plain_grids(axis):
+                for at, units in enumerate(factors):
                     if isinstance(units, Free):
-                        uses[units].append(_Strand(name, dim, factors, positions))
+                        uses[units].append(_Use(name, dim, factors[:at], positions))
 
     groups: dict[Free | Fixed, list[Group]] = {}
-    for units, strands in uses.items():
-        around = [strand.factors[: strand.factors.index(units)] for strand in strands]
-        heads = [each for each in dict.fromkeys(around[0]) if all(each in s for s in around)]
+    for units, its_uses in uses.items():
+        around = dict.fromkeys(its_uses[0].around)
+        heads = [each for each in around if all(each in use.around for use in its_uses)]
         groups[units] = [
-            Group([strand.place(units, heads, head) for strand in strands])
+            Group([use.place(heads, head) for use in its_uses])
             for head in np.ndindex(*(each.size for each in heads))
         ]
         if len(heads) == 1 and len(outer := groups.get(heads[0], [])) == 1:
             outer[0].inside.append(groups[units])
-    return [group for each in groups.values() for group in each]
+    return list(groups.values())
 
 
-def _strands(axis: Axis) -> Iterator[tuple[tuple[Free | Fixed, ...], np.ndarray]]:
+def merged(heads: Sequence[Group]) -> Group:
+    """One order for them all."""
+    return Group([place for head in heads for place in head.places])
+
+
+def _plain_grids(axis: Axis) -> Iterator[tuple[tuple[Free | Fixed, ...], np.ndarray]]:
+    """An axis taken apart at every row: each part's factors, and its positions."""
     match current(axis):
         case Row(_, parts):
             start = 0
             for part in parts:
-                yield from ((factors, start + at) for factors, at in _strands(part))
+                yield from ((factors, start + at) for factors, at in _plain_grids(part))
                 start += part.size
         case Grid(_, outer, inner):
-            for outer_factors, outer_at in _strands(outer):
-                for inner_factors, inner_at in _strands(inner):
+            for outer_factors, outer_at in _plain_grids(outer):
+                for inner_factors, inner_at in _plain_grids(inner):
                     positions = np.add.outer(outer_at * inner.size, inner_at)
                     yield outer_factors + inner_factors, positions
         case Free() | Fixed() as whole:

@@ -1,6 +1,8 @@
 """One module that runs any state of its shape."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import torch
@@ -128,6 +130,17 @@ def run(module: nn.Module, inputs: Inputs, gradients: bool = False) -> list[Tens
             " dict of them."
         )
     return outputs
+
+
+@contextmanager
+def without_fast_path() -> Iterator[None]:
+    """torch's transformers would otherwise fuse whole layers, and pack padded sequences."""
+    before = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        yield
+    finally:
+        torch.backends.mha.set_fastpath_enabled(before)
 
 
 def relative_change(before: list[Tensor], after: list[Tensor]) -> float:

@@ -7,6 +7,7 @@ say which part of its memory it is.
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -16,9 +17,9 @@ from torch.multiprocessing.reductions import StorageWeakRef
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_map_only
 
 from leeway.training.alignment.inputs import tensors_in
+from leeway.training.alignment.model import without_fast_path
 
 _READ_ONLY_A_SHAPE = {
     *("empty_like", "full_like", "ones_like", "zeros_like"),
@@ -57,9 +58,8 @@ class Recording(TorchDispatchMode):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Record, with attention and LSTMs spelled out in place of their fused kernels."""
-        unfused = torch.backends.mkldnn.flags(False, None, None, None)
-        with unfused, sdpa_kernel(SDPBackend.MATH), _Calls(self), self:
+        """Record, with attention spelled out in place of its fused kernels."""
+        with without_fast_path(), sdpa_kernel(SDPBackend.MATH), _Calls(self), self:
             yield
 
     def view(self, tensor: Tensor) -> View:
@@ -80,22 +80,29 @@ class Recording(TorchDispatchMode):
         result = op(*args, **(kwargs or {}))
         if op.is_view or torch.Tag.inplace_view in op.tags:
             return result
-        name, schema = op._opname.removesuffix("_"), op._schema
-        given = dict(zip((each.name for each in schema.arguments), args, strict=False))
-        given = {} if name in _READ_ONLY_A_SHAPE else given | (kwargs or {})
-        read, written = [self.view(each) for each in tensors_in(given)], tensors_in(result)
+        name, defaults = _signature(op)
+        given = dict(zip(defaults, args, strict=False)) | (kwargs or {})
+        given = {} if name in _READ_ONLY_A_SHAPE else given
+        read: list[View] = []
+        arguments = defaults | {key: self._noted(value, read) for key, value in given.items()}
+        written, in_place = tensors_in(result), op._schema.is_mutable
         before, after = {view.memory for view in read}, {_memory(each) for each in written}
-        if after and after <= before and not schema.is_mutable:  # a view that does not say so
+        if after and after <= before and not in_place:  # a view that does not say so
             return result
 
         self.made |= after - before
-        if before & self.varying or schema.is_mutable or _is_random(op):
+        if before & self.varying or in_place or _is_random(op):
             self.varying |= after
-        arguments = {each.name: each.default_value for each in schema.arguments}
-        arguments |= tree_map_only(Tensor, self.view, given)
         views = [self.view(each) for each in written]
         self.steps.append(Step(name, _is_elementwise(op), arguments, read, views))
         return result
+
+    def _noted(self, value: Any, read: list[View]) -> Any:
+        """An argument with views for its tensors, which are added to those read."""
+        if isinstance(value, Tensor):
+            read.append(self.view(value))
+            return read[-1]
+        return [self._noted(each, read) for each in value] if isinstance(value, list) else value
 
 
 class _Calls(TorchFunctionMode):
@@ -111,6 +118,9 @@ class _Calls(TorchFunctionMode):
         if call is nn.functional.multi_head_attention_forward:
             # Given one tensor three times, it stacks queries, keys and values, which ties them.
             args = (*(each.clone() for each in args[:3]), *args[3:])
+        elif call is torch.lstm:  # oneDNN would run it as one operation
+            with torch.backends.mkldnn.flags(False, None, None, None):
+                return call(*args, **(kwargs or {}))
         elif call in _LEAVE_TORCH:
             read = [self.recording.view(args[0])]
             self.recording.steps.append(Step(call.__name__, False, {}, read, []))
@@ -120,6 +130,13 @@ class _Calls(TorchFunctionMode):
 def _memory(tensor: Tensor) -> Hashable:
     """A weak reference lets the values go, and keeps their identity from being reused."""
     return StorageWeakRef(tensor.untyped_storage()) if tensor.layout == torch.strided else tensor
+
+
+@cache
+def _signature(op: OpOverload) -> tuple[str, dict[str, Any]]:
+    """Its name, and its arguments' defaults."""
+    defaults = {argument.name: argument.default_value for argument in op._schema.arguments}
+    return op._opname.removesuffix("_"), defaults
 
 
 def _is_random(op: OpOverload) -> bool:

@@ -1,6 +1,7 @@
 """Reading, copying and filling the tensors that a module holds."""
 
 import copy
+from collections import OrderedDict
 from typing import TypeVar
 
 import torch
@@ -43,9 +44,14 @@ def fill(tensors: State, values: State) -> None:
 
 
 def copied(module: Module) -> Module:
-    """A deep copy. torch refuses to copy tensors that were worked out from parameters."""
-    worked_out = [each for each in loose_tensors(module).values() if not each.is_leaf]
-    return copy.deepcopy(module, {id(each): each.detach().clone() for each in worked_out})
+    """A deep copy, helped where torch's would fail or be slow."""
+    ready: dict[int, object] = {}
+    for value in (value for part in module.modules() for value in vars(part).values()):
+        if isinstance(value, Tensor) and not value.is_leaf:  # worked out from parameters
+            ready[id(value)] = value.detach().clone()
+        elif type(value) in (OrderedDict, set) and not value:  # a module has a dozen, for hooks
+            ready[id(value)] = type(value)()
+    return copy.deepcopy(module, ready)
 
 
 @torch.no_grad()

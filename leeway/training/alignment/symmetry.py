@@ -1,6 +1,5 @@
 """The permutations that keep a model's outputs: found once, and checked at every use."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -9,21 +8,22 @@ import torch
 from leeway.compute.streams import CPU
 from leeway.errors import LeewayError
 from leeway.training.alignment import matching, rescaling
-from leeway.training.alignment.groups import Group, Order, groups_in, order_after, reordered
+from leeway.training.alignment.groups import Group, Order, groups_in, merged, order_after, reordered
 from leeway.training.alignment.inputs import Inputs, count_rows, some_rows
 from leeway.training.alignment.model import TOLERANCE, Model
 from leeway.training.alignment.states import State, state_of
 from leeway.training.alignment.tracing import trace
 
-_ROWS_RECORDED = 8, 128  # the second where the first leave some parameter unused
+_ROWS_RECORDED = 2, 16, 128  # more only while some parameter is left unused
+_ROWS_CHECKED = 8
 
 
 class Symmetry:
     """A model's groups: sets of units that may take any order among themselves."""
 
-    def __init__(self, model: Model, inputs: Inputs) -> None:
+    def __init__(self, model: Model, inputs: Inputs, check_every_row: bool = False) -> None:
         self._model = model if model.device == CPU else Model(model.given)
-        self._name, self._inputs = type(model.given).__name__, inputs
+        self._name = type(model.given).__name__
         self._state = {name: each.detach().cpu() for name, each in state_of(model.given).items()}
         for rows in _ROWS_RECORDED:
             self._example = some_rows(inputs, rows)
@@ -33,6 +33,7 @@ class Symmetry:
                 break
         if found.unused:
             raise self._unused(found.unused)
+        self._checked = inputs if check_every_row else some_rows(inputs, max(rows, _ROWS_CHECKED))
         self.unknown_operations = found.unknown_operations
         self._lengths = {
             (name, dim): axis.size
@@ -40,12 +41,7 @@ class Symmetry:
             for dim, axis in enumerate(axes)
         }
 
-        weights = set(model.weight_names)
-        proposed = [g for g in groups_in(found.axes) if any(p.name in weights for p in g.places)]
-        jittered = self._jittered(self._state)
-        self.groups = _those_that_hold(proposed, lambda some: self._can_move(some, jittered))
-        for group in self.groups:
-            group.inside = [heads for heads in group.inside if set(heads) <= set(self.groups)]
+        self.groups = self._confirmed(groups_in(found.axes))
 
     def __repr__(self) -> str:
         unknown = ", ".join(self.unknown_operations)
@@ -71,12 +67,12 @@ class Symmetry:
         )
         return float(1 - stay / max(sum(tensor.numel() for tensor in weights.values()), 1))
 
-    def match(self, a: State, b: State, refine: bool = True, every_row: bool = False) -> Order:
-        """The order that brings b close to a. It is checked on the recorded rows, or on all."""
+    def match(self, a: State, b: State, refine: bool = True) -> Order:
+        """The order that brings b close to a. It keeps b's outputs, or this fails."""
         moves = matching.match(self._arrays(a), self._arrays(b), self.groups, refine)
         order = order_after(moves, self._lengths)
-        inputs = self._inputs if every_row else self._example
-        if order and (change := self._model.change(b, reordered(b, order), inputs)) > TOLERANCE:
+        change = self._model.change(b, reordered(b, order), self._checked) if order else 0
+        if change > TOLERANCE:
             raise LeewayError(
                 f"This {self._name} cannot be aligned: reordering its units moved its outputs by"
                 f" {change:.1e} of their size. Its forward may take a branch that the recorded rows"
@@ -120,8 +116,22 @@ class Symmetry:
             state, {n: torch.from_numpy(w[0]) for n, w in weights.items()}
         )
 
-    def _can_move(self, groups: list[Group], state: State) -> bool:
-        return self._keeps(state, self.shuffled(state, groups=groups))
+    def _confirmed(self, proposed: list[list[Group]]) -> list[Group]:
+        """Those that move weights and keep the outputs: all are tried at once, then by halves."""
+        state, weights = self._jittered(self._state), set(self._model.weight_names)
+
+        def holding(kinds: list[list[Group]]) -> list[Group]:
+            groups = [group for heads in kinds for group in heads]
+            if not groups or self._keeps(state, self.shuffled(state, groups=groups)):
+                return groups
+            if half := len(kinds) // 2:
+                return holding(kinds[:half]) + holding(kinds[half:])
+            return holding([[merged(groups)]]) if len(groups) > 1 else []
+
+        groups = holding([k for k in proposed if any(p.name in weights for p in k[0].places)])
+        for group in groups:
+            group.inside = [heads for heads in group.inside if heads[0] in groups]
+        return groups
 
     def _keeps(self, before: State, after: State) -> bool:
         return self._model.change(before, after, self._example) <= TOLERANCE
@@ -145,12 +155,3 @@ class Symmetry:
             f" depend on {listed}, so aligning could break whatever does. Pass at most"
             f" {_ROWS_RECORDED[-1]} rows that between them use every parameter, or remove those."
         )
-
-
-def _those_that_hold(groups: list[Group], hold: Callable[[list[Group]], bool]) -> list[Group]:
-    """All are tried at once, and by halves if that fails."""
-    if not groups or hold(groups):
-        return groups
-    half = len(groups) // 2
-    halves = (groups[:half], groups[half:]) if half else ()
-    return [group for some in halves for group in _those_that_hold(some, hold)]

@@ -13,7 +13,7 @@ from tests.training.alignment.zoo import ZOO, inputs_for, made
 @pytest.mark.parametrize("name", ZOO)
 def test_the_rules_alone_propose_the_right_groups(name):
     proposed = groups_in(trace(made(name, 0), inputs_for(name), []).axes)
-    assert sorted(group.size for group in proposed) == sorted(ZOO[name][2])
+    assert sorted(group.size for heads in proposed for group in heads) == sorted(ZOO[name][2])
 
 
 @pytest.mark.parametrize("name", ZOO)

@@ -1,0 +1,52 @@
+"""`leeway.align` and `leeway.permutations`."""
+
+from typing import Any
+
+from torch import nn
+
+from leeway.errors import LeewayError
+from leeway.training.alignment.arguments import made_up_inputs, read_inputs, read_model, state_for
+from leeway.training.alignment.groups import reordered
+from leeway.training.alignment.model import Model
+from leeway.training.alignment.states import Module, copied, fill, loose_tensors, state_of
+from leeway.training.alignment.symmetry import Symmetry
+
+
+def align(a: nn.Module, b: Module, inputs: Any = None) -> Module:
+    """A copy of b that computes the same function, with its hidden units permuted to match a's.
+
+    Its outputs are checked on every row of `inputs`, which a `Sequential` perceptron does not need.
+    """
+    model = read_model(b)
+    target = state_for(model, a)
+    order = symmetry_to_align_by(model, inputs).match(target, state_of(b))
+    aligned, names = copied(b), {name for name, _ in order}
+    held = state_of(aligned) | loose_tensors(aligned)
+    moving = {name: tensor for name, tensor in held.items() if name in names}
+    fill(moving, reordered(moving, order))
+    return aligned
+
+
+def permutations(module: nn.Module, inputs: Any = None) -> Symmetry:
+    """What `align` may move: its groups' `sizes`, their `share` and any `unknown_operations`."""
+    return _symmetry(read_model(module), inputs)
+
+
+def symmetry_to_align_by(model: Model, inputs: Any) -> Symmetry:
+    symmetry = _symmetry(model, inputs)
+    if symmetry.unknown_operations and not symmetry.groups:
+        raise LeewayError(
+            f"This {type(model.given).__name__} cannot be aligned: there is no rule for how"
+            f" {' or '.join(symmetry.unknown_operations)} treats the order of units, and no others"
+            " are free to move. Compare with the raw, function or cka metric."
+        )
+    return symmetry
+
+
+def _symmetry(model: Model, inputs: Any) -> Symmetry:
+    rows = made_up_inputs(model.given) if inputs is None else read_inputs(model.given, inputs)
+    if rows is None:
+        raise LeewayError(
+            f"Aligning this {type(model.given).__name__} needs inputs=: a few rows to run it on."
+        )
+    return Symmetry(model, rows, check_every_row=True)
