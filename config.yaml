@@ -6,6 +6,15 @@
 training:
   targets:
     - {name: piecewise, kind: piecewise}
+    - {name: mesh, kind: piecewise, mesh: true, hidden: [12, 12, 12], initial_weights: he}
+    - name: widths # is a nudge amplified by the target, or by the network's size?
+      kind: piecewise
+      initial_weights: he # as for the automata
+      sweep: {hidden: [[5, 5], [16, 16], [64, 64]]}
+      metrics: [relative, function]
+      twins: [order, nudge]
+      late_nudges: []
+      strengths: [0.1]
     - {name: logistic-3, kind: logistic, steps: 3}
     - {name: rule110-1, kind: automaton, rule: 110, steps: 1}
     - {name: rule110-2, kind: automaton, rule: 110, steps: 2}

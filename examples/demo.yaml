@@ -3,7 +3,7 @@ results: results/demo
 
 training:
   targets:
-    - {name: piecewise, kind: piecewise}
+    - {name: piecewise, kind: piecewise, strengths: [0.1]}
     - name: rule110-2
       kind: automaton
       steps: 2
@@ -12,7 +12,8 @@ training:
       rows: 8192
       twins: [order, nudge]
       late_nudges: []
-    - {name: sunspots, kind: table, path: examples/sunspots.csv, outputs: [SUNACTIVITY], lags: 8, seeds: 8}
+      strengths: [0.1]
+    - {name: sunspots, kind: table, path: examples/sunspots.csv, outputs: [SUNACTIVITY], lags: 8, seeds: 8, strengths: []}
 
 decision:
   seeds: 6

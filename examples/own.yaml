@@ -6,6 +6,7 @@ training:
   metrics: [aligned, function, examples/spiral.py:widest_gap]
   twins: [init, nudge]
   late_nudges: []
+  strengths: []
   targets:
     - {name: spiral, kind: function, call: examples/spiral.py:make, hidden: [16, 16], activation: tanh}
 

@@ -26,10 +26,10 @@ def train(target: Entry, *, compare: bool = True, **settings: Any) -> xr.Dataset
     """Train and compare an ensemble, as for `training/NAME.nc`.
 
     `target` is an entry of `training.targets`, and keywords are keys of the config. Twins are
-    trained only if `twins` and `late_nudges` ask for them. With `compare=False` the result
-    holds the runs alone: rounds, losses and weights.
+    trained only if `twins` and `late_nudges` ask for them, and the double pass only at `strengths`.
+    With `compare=False` the result holds the runs alone: rounds, losses and weights.
     """
-    settings = {"twins": [], "late_nudges": []} | settings
+    settings = {"twins": [], "late_nudges": [], "strengths": []} | settings
     return _run("training", target, settings, partial(training.plan_dataset, compare=compare))
 
 

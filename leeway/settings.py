@@ -22,7 +22,7 @@ SUBJECTS = {"training": "targets", "decision": "networks", "evolution": "worlds"
 
 class AnyTarget(training.Target, Compared):
     cell_dimensions = {"dropout": "dropout"}
-    other_dimensions = {"metrics", "twins", "late_nudges"}
+    other_dimensions = {"metrics", "twins", "late_nudges", "strengths"}
 
 
 class AnyNetwork(decision.Network, Compared):

@@ -12,6 +12,7 @@ from leeway.store.datasets import read_dataset
 # Variables, and dimensions, that format 1 had under the same name with another meaning.
 _REDEFINED_SINCE_1: list[str] = [
     # training
+    "shortcut_skill",
     # decision
     # evolution
 ]

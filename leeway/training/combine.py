@@ -1,5 +1,7 @@
 """One dataset a target, from its blocks and all that was measured on them."""
 
+from itertools import groupby
+
 import numpy as np
 import xarray as xr
 
@@ -11,7 +13,11 @@ _BLOWN_UP_ABOVE_START = 10
 
 
 def combine(
-    data: xr.Dataset, blocks: list[xr.Dataset], measured: list[xr.Dataset], twins: list[xr.Dataset]
+    data: xr.Dataset,
+    blocks: list[xr.Dataset],
+    measured: list[xr.Dataset],
+    twins: list[xr.Dataset],
+    passes: list[xr.Dataset],
 ) -> xr.Dataset:
     longest = max((block["round"] for block in blocks), key=len)
     runs = join([block.reindex(round=longest) for block in blocks], "seed")
@@ -30,6 +36,19 @@ def combine(
     scaling = data.drop_dims(["row", "test_row"])
     if twins:
         measured = [*measured, join(twins, "seed")]
+    if passes:
+        measured = [*measured, _joined(passes, "strength")]
     retrained = [shard for shard in twins if shard.attrs["retrained"]]
-    stages = {"training": blocks, "twins": twins, origins.RETRAINED: retrained}
+    stages = {
+        "training": blocks,
+        "twins": twins,
+        origins.RETRAINED: retrained,
+        "double pass": passes,
+    }
     return origins.recorded(merge(runs, scaling, *measured), stages)
+
+
+def _joined(shards: list[xr.Dataset], dim: str) -> xr.Dataset:
+    """Shards in the order of their blocks, of which each has one or more along a dimension."""
+    by_block = groupby(shards, lambda shard: shard["seed"].values[0])
+    return join([join(list(own), dim) for _, own in by_block], "seed")

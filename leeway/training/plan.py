@@ -63,6 +63,12 @@ def plan_dataset(
             "compare", "compare:compare_twins", main | {"twins": twins}, cost, metrics=metrics
         )
 
+    def copies(block: Job, strength: float) -> Job:
+        cost = costs.training(3 * len(block.arguments["seeds"]))
+        own = {"strength": strength, "probes": target.probes, "nudge_size": target.nudge_size}
+        main = {"data": data, "block": block}
+        return job("train", "copies:train_copies", main, cost, **own, **how)
+
     data = job("prepare", "prepare:prepare", {}, (0, Memory()), source=target.of_kind)
     trained = [
         job(
@@ -78,7 +84,7 @@ def plan_dataset(
     runs: Needs = {"data": data, "blocks": trained}
     count = len(target.seeds)
     partners = target.partners or _default_partners(count)
-    measured, twins = [], []
+    measured, twins, passes = [], [], []
     if compare:
         all_pairs = costs.comparing(count * min(count - 1, partners) / 2, count)
         measured = [
@@ -100,8 +106,9 @@ def plan_dataset(
         ]
         if has_twins(target):
             twins = [compared_twins(block) for block in trained]
+        passes = [copies(block, strength) for block in trained for strength in target.strengths]
     recorded = target.model_dump(mode="json") | {"partners": partners}
-    shards = {**runs, "measured": measured, "twins": twins}
+    shards = {**runs, "measured": measured, "twins": twins, "passes": passes}
     _, memory = costs.comparing(0, count)
     return dataset_job(subject, "leeway.training.combine:combine", {}, shards, recorded, memory)
 

@@ -106,13 +106,20 @@ class Twins(Settings):
     """Standard deviation of what a nudge adds to each weight. Biases are left alone."""
 
 
+class Passes(Settings):
+    strengths: Annotated[list[Annotated[Real, Field(gt=0, le=0.5)]], Distinct] = [0.1, 0.01]
+    """The double pass is run with its taught rows as each of these shares of the data."""
+    probes: Annotated[Count, Field(le=3000, multiple_of=3)] = 12
+    """Held-out rows that the double pass teaches and asks. Some kinds have their own default."""
+
+
 def _not_one(masks: int) -> int:
     if masks == 1:
         raise ValueError("one mask has no spread; use 0, or at least 2")
     return masks
 
 
-class Inheritable(Twins, Comparison, Regimen, Architecture, Seeded):
+class Inheritable(Passes, Twins, Comparison, Regimen, Architecture, Seeded):
     """What can be set under `training`, or for one target."""
 
     masks: Annotated[Whole, Field(ge=0, le=10_000), AfterValidator(_not_one)] = 100

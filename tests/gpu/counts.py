@@ -63,12 +63,13 @@ def along(few, more, steps):
 
 
 @cache
-def training(max_rounds, twins, late_nudges):
+def training(max_rounds, twins, late_nudges, strengths):
     """One job, as if no run stopped early. A round's launches are the same for every target."""
     import leeway
 
     target = {"kind": "logistic", "hidden": [5], "rows": 64, "held_out_rows": 64}
     small = {"seeds": 2, "metrics": ["raw"], "masks": 0, "twins": twins, "late_nudges": late_nudges}
+    small["strengths"] = [0.2 + 0.1 * k for k in range(strengths)]  # which 64 rows allow
     few, more = (
         by_job(leeway.train, target, max_rounds=rounds, patience=rounds, **small)
         for rounds in (100, 200)
@@ -134,7 +135,8 @@ def stages(config, world):
     stretch_gpu._MOST_RESIDENT_UNITS = 0
     study = read_study(config)
     for own in study.training.targets:
-        yield "Training and twins", *training(own.max_rounds, (*own.twins,), (*own.late_nudges,))
+        extra = (*own.twins,), (*own.late_nudges,), len(own.strengths)
+        yield "Training and twins", *training(own.max_rounds, *extra)
     brief = {"ticks": 1, "test_ticks": 1, "replay_ticks": 1, "size": 16, "sample": 2}
     leeway.evolve({}, seeds=1, device="cpu", **brief).to_netcdf(world)
     for own in study.decision.networks:

@@ -60,6 +60,10 @@ def train(kind="logistic", **changes):
     return leeway.train({"kind": kind, **TARGETS[kind]}, **TRAINING | TWINS | changes)
 
 
+def train_copies(**changes):
+    return train(twins=[], strengths=[0.2], **changes)
+
+
 def teach(**changes):
     return leeway.decide({"kind": "trained", **NETWORKS["trained"]}, **DECISION | changes)
 
@@ -120,6 +124,13 @@ def test_each_target(kind, shards):
     xr.testing.assert_allclose(ours[names], theirs[names], rtol=1e-2, atol=1e-4)
 
 
+def test_the_double_pass_in_training(shards):
+    ours, theirs = train_copies(), train_copies(device="cpu")
+    require_engine(shards, "triton")
+    assert ours["leeway"].notnull().all()
+    xr.testing.assert_equal(ours["reason_response"], theirs["reason_response"])
+
+
 @pytest.mark.parametrize("kind", list(kinds_in("leeway.decision.networks")))
 def test_each_network(kind, network, shards):
     entry = network(kind)
@@ -169,7 +180,7 @@ class Stopping(Saves):
         raise Stopped
 
 
-@pytest.mark.parametrize("call", [train, teach, evolve])
+@pytest.mark.parametrize("call", [train, train_copies, teach, evolve])
 def test_resuming_changes_no_bit(call, monkeypatch, tmp_path):
     whole, compute = call(), Job.compute
 

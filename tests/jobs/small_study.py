@@ -33,6 +33,7 @@ BUILT_IN = {
         "hidden": [4, 4],
         "masks": 2,
         "late_nudges": [0.5],
+        "strengths": [0.3],
         "targets": [
             {"name": "piecewise", "kind": "piecewise"},
             {"name": "logistic", "kind": "logistic", **_FEW_ROWS},

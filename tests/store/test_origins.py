@@ -20,6 +20,7 @@ from tests.workflow.studies import TINY, planned
 
 TARGET = {"name": "a", "kind": "logistic", "rows": 640, "held_out_rows": 9, "hidden": [6, 6]}
 TRAINING = {"dropout": [0], "max_rounds": 8, "metrics": ["raw"], "late_nudges": []}
+TRAINING |= {"strengths": []}
 MAIN, TWINS = "train_block", "train_twins"
 
 

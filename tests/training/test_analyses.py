@@ -4,7 +4,7 @@ import torch
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import leeway
-from leeway.training.measures.shortcuts import skills
+from leeway.training.measures.shortcuts import control_skills, linear_descent, linear_inputs, skills
 from leeway.training.report.tables import behaviours, growth_laws
 
 ROUNDS = np.array([1, 2, 4, 8])
@@ -34,15 +34,42 @@ def test_ridge_never_sees_the_seed_that_it_predicts():
     assert skills(course, ROUNDS, np.full(6, 100))[2, 0, 1] == pytest.approx(wanted)
 
 
+def test_the_linear_control_is_full_batch_descent():
+    inputs, start = linear_inputs(40), np.random.default_rng(0).normal(size=(1, 64))
+    weights = torch.tensor(start[0], requires_grad=True)
+    descent = torch.optim.SGD([weights], 1)
+    for _ in range(40):
+        descent.zero_grad()
+        ((torch.tensor(inputs) @ weights).square().sum() / 2).backward()
+        descent.step()
+    np.testing.assert_allclose(linear_descent(start, inputs, [40])[0, 0], weights.detach())
+
+
+def test_only_ridge_foresees_the_linear_control_and_nothing_the_walk():
+    walk, linear = np.median(control_skills(list(range(32)), 2 ** np.arange(6), 200), 2)[..., -1]
+    assert walk[0] == pytest.approx(32 / 200, abs=0.07)  # the share of it that was seen
+    assert walk.max() < 0.3
+    assert (linear > 0.9).tolist() == [False, False, True]
+
+
+def test_remembering_the_start_is_no_skill():
+    results = leeway.train(
+        {"kind": "piecewise"}, seeds=8, dropout=[0], max_rounds=40, learning_rate=1e-5, metrics=[]
+    )
+    first = results["shortcut_skill"].sel(predicted="weights", predictor="still", early_round=1)
+    assert first.median() < 0.1  # though the weights end almost where they began
+
+
 def test_growth_laws_tell_a_power_from_an_exponential():
     rounds = 2 ** np.arange(7)
-    power, exponential, short = growth_laws(
-        rounds, np.array([rounds**1.5, np.exp(0.1 * rounds), np.where(rounds < 5, 1, np.nan)])
+    brief = np.where(rounds < 5, rounds**3, np.nan)
+    power, exponential, *unnamed = growth_laws(
+        rounds, np.array([rounds**1.5, np.exp(0.1 * rounds), brief, rounds**0.5])
     )
     np.testing.assert_allclose(
         [power[0], power[2], exponential[1], exponential[2]], [1.5, 0, 0.1, 1]
     )
-    assert np.isnan(short).all()
+    assert np.isnan(unnamed).all()
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,7 @@ TINY = {
         "seeds_per_job": 2,
         "twins": ["nudge"],
         "late_nudges": [],
+        "strengths": [],
         "metrics": ["raw", "aligned", "function", "metric.py:gap"],
         "targets": [
             {"name": "mine", "kind": "table", "path": "mine.csv", "inputs": ["x"], "outputs": ["y"]}

@@ -1,6 +1,7 @@
 """What a round of training is given: the problem, which is fixed, and the runs, which change."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
@@ -35,6 +36,7 @@ class Problem:
     targets: Tensor
     he_weights: bool = True
     learns: bool = True  # otherwise a round changes nothing, and gives the mean loss of all rows
+    own_rows: Tensor | None = None  # (run, row): those of each run, where they do not share all
 
     def __post_init__(self) -> None:
         # The fused kernels read a row as one piece of memory.
@@ -56,27 +58,52 @@ class Problem:
         regimen = self.regimen.model_copy(update={"batch_size": self.batch_size})
         return replace(self, regimen=regimen, inputs=inputs, targets=targets, learns=False)
 
-    def first_runs(self, seeds: list[int], redrawn: str | None = None) -> "Runs":
+    def teaching(self, inputs: Tensor, targets: Tensor, own: Tensor) -> Self:
+        """With further rows. Each of `first_runs` learns only its (run, row) `own` among them."""
+        device, usual = self.inputs.device, len(self.inputs)
+        rows = torch.cat([torch.arange(usual).expand(len(own), -1), usual + own], 1)
+        return replace(
+            self,
+            inputs=torch.cat([self.inputs, inputs.to(device)]),
+            targets=torch.cat([self.targets, targets.to(device)]),
+            own_rows=rows.to(device, torch.int32),
+        )
+
+    def first_runs(self, seeds: list[int], redrawn: Collection[str] = ()) -> "Runs":
         """Every seed at every dropout. A twin has its `init`, `order` or `masks` redrawn."""
         rates = self.regimen.dropout
         init, order, masks = (
             stream_keys(
-                seeds * len(rates), f"twin {name}" if name == redrawn else name, self.inputs.device
+                seeds * len(rates), f"twin {name}" if name in redrawn else name, self.inputs.device
             )
             for name in ("init", "order", "masks")
         )
         runs = Runs.of(self.network.random_weights(init, self.he_weights))
         dropout = runs.state.new_tensor(rates).repeat_interleave(len(seeds))
-        return replace(runs, dropout=dropout, order_keys=order, mask_keys=masks)
+        rows = runs.rows if self.own_rows is None else self.own_rows
+        return replace(runs, dropout=dropout, order_keys=order, mask_keys=masks, rows=rows)
+
+    def nudges(self, seeds: list[int]) -> Tensor:
+        """(run, weight) standard normal changes for `first_runs`.
+
+        Not to the biases: they start at exactly 0, on ReLU's kink, where any nudge is a large one.
+        """
+        keys = stream_keys(seeds * len(self.regimen.dropout), "nudge", self.inputs.device)
+        return self.network.random_weights(keys)
+
+    @property
+    def row_count(self) -> int:
+        """Rows in a round."""
+        return len(self.inputs) if self.own_rows is None else self.own_rows.shape[1]
 
     @property
     def batch_size(self) -> int:
-        return min(self.regimen.batch_size, len(self.inputs))
+        return min(self.regimen.batch_size, self.row_count)
 
     @property
     def steps(self) -> int:
         """Batches in a round."""
-        return -(-len(self.inputs) // self.batch_size)
+        return -(-self.row_count // self.batch_size)
 
     @cached_property
     def wiring(self) -> Tensor:
@@ -105,6 +132,7 @@ class Runs:
     dropout: Tensor  # (run,)
     order_keys: Tensor  # (run, 2) stream of shuffles, one draw a round
     mask_keys: Tensor  # (run, 2) stream of dropout masks, one (unit, row) draw a step
+    rows: Tensor  # (run, row) those that it learns, or (run, 0) for all
 
     @classmethod
     def of(cls, weights: Tensor) -> Self:
@@ -112,7 +140,8 @@ class Runs:
         state = torch.nn.functional.pad(weights[:, None], (0, 0, 0, 2))
         rounds = weights.new_zeros(len(weights), dtype=torch.int64)
         keys = rounds.new_zeros(len(weights), 2)
-        return cls(state, rounds, weights.new_zeros(len(weights)), keys, keys)
+        rows = rounds.new_zeros(len(weights), 0, dtype=torch.int32)
+        return cls(state, rounds, weights.new_zeros(len(weights)), keys, keys, rows)
 
     @classmethod
     def stack(cls, parts: list[Self]) -> Self:

@@ -37,7 +37,7 @@ def fits_triton(problem: Problem) -> bool:
 def rehearsals(real: Problem) -> Iterator[Rehearsal]:
     """A batch and a half with the real network and batch size, learning and only measuring."""
     device = real.inputs.device
-    yield from shuffle_rehearsals(len(real.inputs), device)
+    yield from shuffle_rehearsals(real.row_count, device)
 
     problem = _short_problem(real)
     keys = stream_keys(range(len(_DROPOUT)), "rehearsal", device)

@@ -29,7 +29,7 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         "MESH": network.mesh,
         "CLASSIFIES": network.classifies,
         "LEARNS": problem.learns,
-        "row_count": len(problem.inputs),
+        "row_count": problem.row_count,
         "steps": problem.steps,
         "BATCH": batch,
         "BETAS": tuple(map(constant, problem.regimen.betas)),

@@ -1,12 +1,14 @@
 """Pairs of networks of one shape: what a metric is given."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from torch import Tensor
 
+from leeway.compute.streams import Stream
 from leeway.training.measures import alignment
 from leeway.training.measures.alignment import Layers, Order
 from leeway.training.models.perceptron import Perceptron
@@ -31,6 +33,16 @@ class Pairs:
             part = slice(at, at + size)
             a, b = self.weights[self.members[part].T].astype(np.float64)
             yield part, self.network.layers(a), self.network.layers(b)
+
+    def shuffled(self, seeds: list[int]) -> Self:
+        """The same functions, with each member's hidden units in an order that its seed draws."""
+        order = [
+            Stream(seeds, f"shuffle {depth}").uniform(width).argsort().numpy()
+            for depth, width in enumerate(self.network.hidden)
+        ]
+        layers = alignment.reordered(self.network.layers(self.weights), order)
+        parts = [part.reshape(len(seeds), -1) for layer in layers for part in layer]
+        return replace(self, weights=np.hstack(parts))
 
     @cached_property
     def incoming_order(self) -> Order:

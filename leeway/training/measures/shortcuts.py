@@ -1,38 +1,73 @@
 """Can the end of training be predicted from its first rounds?
 
-Skill is 1 minus a predictor's squared error over that of guessing the other seeds' mean.
+Skill is 1 minus a predictor's squared error over that of guessing the other seeds' mean. Of the
+weights, their change from the start is predicted, or skill would come from remembering the start.
 """
 
 import numpy as np
 import xarray as xr
 
+from leeway.compute.streams import Stream
 from leeway.store.datasets import quantity
 from leeway.training.models.perceptron import Perceptron
 
 PREDICTORS = ["still", "line", "ridge"]
+CONTROLS = ["random walk", "linear network"]
 _PENALTY = 1e-4  # relative to the mean variance of the features
 _FEWEST_RUNS = 3
+_CONTROL_WEIGHTS = 64
+_SPEEDS = 30  # the linear network's fastest direction, over its slowest
 
 
 def shortcuts(network: Perceptron, runs: xr.Dataset, inputs: np.ndarray) -> xr.Dataset:
     rounds, tenths = runs["early_round"].values, runs["weights"].values
-    skill = np.full(
-        (runs.sizes["dropout"], 2, len(PREDICTORS), runs.sizes["seed"], len(rounds)), np.nan
+    seeds = runs["seed"].values.tolist()
+    skill, control = np.full(
+        (2, runs.sizes["dropout"], 2, len(PREDICTORS), len(seeds), len(rounds)), np.nan
     )
     for at, ends in enumerate(runs["rounds"].values):
         early = runs["early_weights"].values[at]
         course = np.concatenate([tenths[at, :, :1], early, tenths[at, :, -1:]], 1)
         outputs = network.answers(course, inputs).reshape(*course.shape[:2], -1)
-        for kind, values in enumerate([course, outputs]):
-            skill[at, kind] = skills(values, rounds, ends)
-    dims = "dropout predicted predictor seed early_round"
+        skill[at] = skills(course - course[:, :1], rounds, ends), skills(outputs, rounds, ends)
+        control[at] = control_skills(seeds, rounds, int(np.median(ends)))
+    dims = "predictor seed early_round"
     return xr.Dataset(
-        {"shortcut_skill": quantity(dims, skill, "skill")},
+        {
+            "shortcut_skill": quantity(f"dropout predicted {dims}", skill, "skill"),
+            "control_skill": quantity(f"dropout control {dims}", control, "skill"),
+        },
         {
             "predicted": quantity("predicted", ["weights", "outputs"], "what is predicted"),
+            "control": quantity("control", CONTROLS, "control"),
             "predictor": quantity("predictor", PREDICTORS, "predictor"),
         },
     )
+
+
+def control_skills(seeds: list[int], rounds: np.ndarray, length: int) -> list[np.ndarray]:
+    """The skills on each of `CONTROLS`, for runs of this length."""
+    moments = np.array([0, *rounds, length]).clip(max=length)
+    starts = Stream(seeds, "linear network").normal(_CONTROL_WEIGHTS).double().numpy()
+    steps = Stream(seeds, "random walk").normal(len(moments), _CONTROL_WEIGHTS).double().numpy()
+    walk = (steps * np.sqrt(np.diff(moments, prepend=0))[:, None]).cumsum(1)
+    descent = linear_descent(starts, linear_inputs(length), moments)
+    ends = np.full(len(seeds), length)
+    return [skills(course - course[:, :1], rounds, ends) for course in (walk, descent)]
+
+
+def linear_inputs(length: int) -> np.ndarray:
+    """Rows whose slowest direction takes all of a run's length to shrink by 1/e."""
+    draws = Stream(0, "linear inputs").normal(_CONTROL_WEIGHTS, _CONTROL_WEIGHTS)
+    mixing, _ = np.linalg.qr(draws.double().numpy())
+    rates = -np.expm1(-np.geomspace(1, _SPEEDS, _CONTROL_WEIGHTS) / length)
+    return np.sqrt(rates)[:, None] * mixing
+
+
+def linear_descent(starts: np.ndarray, inputs: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """(seed, moment, weight) after steps of 1 down half the sum of a linear network's squares."""
+    step = np.eye(inputs.shape[1]) - inputs.T @ inputs
+    return np.stack([starts @ np.linalg.matrix_power(step, count) for count in moments], 1)
 
 
 def skills(course: np.ndarray, rounds: np.ndarray, ends: np.ndarray) -> np.ndarray:

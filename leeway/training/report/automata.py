@@ -13,7 +13,6 @@ from leeway.sweeps.marks import curves
 from leeway.sweeps.measures import Measured
 from leeway.sweeps.stacking import named_points
 from leeway.sweeps.summary import Summary
-from leeway.training.report.answers import SHORTCUT
 from leeway.training.report.main_measures import main_measures
 
 _CAPTION = (
@@ -35,7 +34,7 @@ def automata_section(targets: list[xr.Dataset]) -> Section:
         "automata",
         {"automata": found.table},
         {"automata": Captioned(partial(curves, found), _CAPTION)},
-        {SHORTCUT: about_a_sweep(found)},
+        {"How many steps ahead can an automaton be predicted?": about_a_sweep(found)},
         origin_flags(named),
     )
 

@@ -12,12 +12,15 @@ from leeway.report.flags import origin_flags
 from leeway.report.prose import rows
 from leeway.report.section import Captioned, Section
 from leeway.stats.intervals import median_over_seeds
-from leeway.sweeps.stacking import named_points
+from leeway.sweeps.stacking import named_points, swept_keys
+from leeway.training.report.answers.causes import about_widths
 from leeway.training.report.marks import twin_colours
 
 
 def causes_section(targets: list[xr.Dataset]) -> Section:
     named = named_points(targets)
+    widths = [about_widths(each) for each in targets if swept_keys(each) == ["hidden"]]
+    lines = [line for answer in widths for line in answer]
     table = pd.concat(
         median_over_seeds(results["twin_distance"].isel(progress=-1)).assign(target=name)
         for name, results in named.items()
@@ -32,13 +35,14 @@ def causes_section(targets: list[xr.Dataset]) -> Section:
         "causes",
         {"causes": table},
         {"causes": Captioned(partial(_draw, table), caption)},
-        flags=origin_flags(named),
+        {"How does a nudge's reach change with the network's size?": lines} if lines else {},
+        origin_flags(named),
     )
 
 
 def _draw(table: pd.DataFrame) -> Figure:
     targets, shown = list(table["target"].unique()), twin_colours(table)
-    metrics = [m for m in ("raw", "function") if m in set(table["metric"])] or list(
+    metrics = [m for m in ("relative", "function") if m in set(table["metric"])] or list(
         table["metric"][:1]
     )
     views = [(d, m) for d in table["dropout"].unique() for m in metrics] or [(0, "raw")]

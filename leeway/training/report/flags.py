@@ -4,6 +4,8 @@ import xarray as xr
 
 from leeway.report.prose import listing
 
+_NEAR_ENOUGH = 0.2
+
 
 def run_flags(results: xr.Dataset) -> list[str]:
     kinds = {
@@ -34,6 +36,12 @@ def comparison_flags(results: xr.Dataset) -> list[str]:
         )
     elif "cka" in results["metric"] and results["distance"].sel(metric="cka").isnull().all():
         flags.append("CKA is undefined: it needs at least three held-out rows.")
+    for share in results.get("taught_share", []):
+        strength = share["strength"].item()
+        if not share:
+            flags.append(f"The double pass was not run at strength {strength:g}: too few rows.")
+        elif abs(share / strength - 1) > _NEAR_ENOUGH:
+            flags.append(f"At strength {strength:g}, whole repeats make {share:.1%} of the rows.")
     if results.sizes["seed"] > results.sizes["merge"] + 1:
         flags.append(f"Behaviours are counted among the first {results.sizes['merge'] + 1} seeds.")
     return flags

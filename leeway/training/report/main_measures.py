@@ -1,5 +1,7 @@
 """The measures by which targets are swept and contrasted."""
 
+from itertools import product
+
 import numpy as np
 import xarray as xr
 
@@ -27,4 +29,11 @@ def main_measures(results: xr.Dataset) -> Measured:
         for metric in results["metric"].values.tolist():
             values = distances.sel(metric=metric, drop=True)
             measures[f"{metric}_distance"] = Measure(values, f"{metric} distance")
+    if "leeway" in results:
+        for difference, strength in product(
+            results["difference"].values, results["strength"].values
+        ):
+            values = results["leeway"].sel(difference=difference, strength=strength, drop=True)
+            name = f"leeway from {difference}, strength {strength:g}"
+            measures[f"leeway_from_{difference}_{strength:g}"] = Measure(values, name)
     return Measured("Training", measures, {"dropout": 0}, run_flags(results))

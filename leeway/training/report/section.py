@@ -6,7 +6,7 @@ import xarray as xr
 
 from leeway.jobs.code import Code
 from leeway.report.section import Section
-from leeway.training.report import answers
+from leeway.training.report.answers.target import about_a_target
 from leeway.training.report.flags import comparison_flags, run_flags
 from leeway.training.report.tables import tabulate
 
@@ -17,6 +17,5 @@ def target_section(results: xr.Dataset, figures: Sequence[Code]) -> Section:
         "Training", results, tables, run_flags(results) + comparison_flags(results)
     )
     section.add_figures(figures, results, tables)
-    dropouts, metrics = results["dropout"].values, results["metric"].values
-    section.answers = answers.about_a_target(tables, dropouts[0], list(metrics))
+    section.answers = about_a_target(results, tables)
     return section

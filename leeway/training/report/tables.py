@@ -15,6 +15,7 @@ from leeway.stats.intervals import (
 
 _SATURATION = 0.1  # a gap stops counting as early growth at this share of the weights' norm
 _FEWEST_POINTS = 4
+_LEAST_GROWTH = 10  # over less, a power and an exponential look alike
 
 
 def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
@@ -29,11 +30,16 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
         "runs": per_run.merge(flags).to_dataframe(["dropout", "seed"]).reset_index(),
         "summary": median_over_seeds(per_run.to_dataarray("quantity")),
         "behaviours": behaviours(results),
-        "shortcuts": median_over_seeds(results["shortcut_skill"]).query("seeds > 0"),
     }
+    if "shortcut_skill" in results:
+        tables["shortcuts"] = median_over_seeds(results["shortcut_skill"]).query("seeds > 0")
+        tables["shortcut_controls"] = median_over_seeds(results["control_skill"]).query("seeds > 0")
     if results.sizes["metric"]:
         tables |= {"distance": distances(results), "growth": growth(results)}
+    if "control_distance" in results:
+        tables["distance_controls"] = distance_controls(results)
     if "twin_distance" in results:
+        tables["causes"] = causes(results)
         tables["twins"] = median_over_seeds(results["twin_distance"]).query("seeds > 0")
         tables["twin_gaps"] = median_over_seeds(results["twin_gap"]).query("seeds > 0")
         tables["twin_growth"] = twin_growth(results)
@@ -79,6 +85,34 @@ def growth(results: xr.Dataset) -> pd.DataFrame:
     )
 
 
+def distance_controls(results: xr.Dataset) -> pd.DataFrame:
+    """The built ensembles' `relative` distances, and the changes that stand for training."""
+    shuffled, moved, grown = results["control_distance"].drop_vars("ensemble")
+    start = results["distance"].sel(metric="relative").isel(dropout=0, progress=0)
+    built = {
+        "shuffled": shuffled,
+        "moved": moved,
+        "from start to grown": grown - start,
+        "from shuffled to moved": moved - shuffled,
+    }
+    return pd.concat(median_over_pairs(own).assign(control=name) for name, own in built.items())
+
+
+def leading_metric(results: xr.Dataset) -> str:
+    """`relative` if it was measured, since the others grow whenever the weights do."""
+    metrics = results["metric"].values.tolist()
+    return next(name for name in ["relative", "aligned", "raw", *metrics] if name in metrics)
+
+
+def causes(results: xr.Dataset) -> pd.DataFrame:
+    """Each twin's final distance from its main run, as a share of the median between seeds."""
+    metric = leading_metric(results)
+    final = results[["distance", "twin_distance"]].sel(metric=metric).isel(progress=-1)
+    between = xr.DataArray(median_over_pairs(final["distance"])["estimate"].values, dims="dropout")
+    shares = final["twin_distance"] / between.where(between > 0)
+    return median_over_seeds(shares).assign(metric=metric)
+
+
 def behaviours(results: xr.Dataset) -> pd.DataFrame:
     """The number of clusters at each threshold on `function` distance where it changes."""
     tables = []
@@ -112,10 +146,14 @@ def twin_growth(results: xr.Dataset) -> pd.DataFrame:
 
 
 def growth_laws(rounds: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """(..., 3): the power, the rate a round, and 1 if the exponential has the smaller residual."""
+    """(..., 3): the power, the rate a round, and 1 if the exponential has the smaller residual.
+
+    NaN where the gap was seen too seldom, or grew too little, to tell.
+    """
     fits = np.full((*gaps.shape[:-1], 3), np.nan)
     for at in np.ndindex(gaps.shape[:-1]):
-        if (seen := ~np.isnan(gaps[at])).sum() >= _FEWEST_POINTS:
+        seen = ~np.isnan(gaps[at])
+        if seen.sum() >= _FEWEST_POINTS and gaps[at][seen][-1] >= _LEAST_GROWTH * gaps[at][seen][0]:
             (power, power_error), (rate, rate_error) = (
                 np.polyfit(x, np.log(gaps[at][seen]), 1, full=True)[:2]
                 for x in (np.log(rounds[seen]), rounds[seen])

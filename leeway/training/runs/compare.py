@@ -8,6 +8,7 @@ from leeway.compute.progress import progress
 from leeway.config.user_code import Call
 from leeway.jobs.code import Code
 from leeway.store.datasets import join, quantity
+from leeway.training.measures.controls import ENSEMBLES, built_ensembles
 from leeway.training.measures.own_metric import own_metric
 from leeway.training.measures.pairs import Pairs
 from leeway.training.models.perceptron import Perceptron
@@ -22,7 +23,7 @@ def compare_seeds(
     members = pairs_of(weights.sizes["seed"], partners)
     whole, by_layer = _measure(data, blocks[0], weights.values, members, metrics)
     seeds = weights["seed"].values[members]
-    return xr.Dataset(
+    found = xr.Dataset(
         {
             "distance": quantity("dropout metric pair progress", whole, "distance"),
             "layer_distance": quantity("dropout metric pair progress layer", by_layer, "distance"),
@@ -33,6 +34,25 @@ def compare_seeds(
             "first_seed": quantity("pair", seeds[:, 0], "first seed of the pair"),
             "second_seed": quantity("pair", seeds[:, 1], "second seed of the pair"),
         },
+    )
+    for metric in metrics:
+        if isinstance(metric, Code) and metric.file_name == "relative" and len(members):
+            found = found.merge(_controls(data, blocks[0], weights, members, metric))
+    return found
+
+
+def _controls(
+    data: xr.Dataset, block: xr.Dataset, weights: xr.DataArray, members: np.ndarray, metric: Code
+) -> xr.Dataset:
+    network = Perceptron.from_json(block.attrs["network"])
+    rows = torch.tensor(data["test_inputs"].values), torch.tensor(data["test_outputs"].values)
+    starts = Pairs(network, weights[0, :, 0].values, members, *rows)
+    trained = next(each for each in weights[0, 0].values[::-1] if np.isfinite(each).all())
+    ensembles = built_ensembles(starts, trained, weights["seed"].values.tolist())
+    distances = [metric.load()(pairs)[0] for pairs in ensembles]
+    return xr.Dataset(
+        {"control_distance": quantity("ensemble pair", distances, "relative distance")},
+        {"ensemble": quantity("ensemble", ENSEMBLES, "built ensemble")},
     )
 
 

@@ -96,7 +96,9 @@ class Trainer:
 
     def advance(self, runs: Runs) -> Tensor:
         """Train for one round, and return its losses."""
-        order = shuffles(runs.order_keys, runs.rounds, len(self.problem.inputs))
+        order = shuffles(runs.order_keys, runs.rounds, self.problem.row_count)
+        if runs.rows.shape[1]:
+            order = runs.rows.gather(1, order)
         losses = self._round(self.problem, runs, order)
         runs.rounds.add_(1)
         return losses

@@ -10,7 +10,6 @@ import numpy as np
 import xarray as xr
 
 from leeway.compute.devices import computing_on
-from leeway.compute.streams import stream_keys
 from leeway.config.base import Hardware
 from leeway.store import origins
 from leeway.store.datasets import quantity
@@ -51,10 +50,8 @@ def train_twins(
         if retrains:
             kinds[_MAIN] = None
 
-        runs = Runs.stack([problem.first_runs(seeds, redrawn=name) for name in kinds])
-        keys = stream_keys(seeds * len(regimen.dropout), "nudge", backend.device)
-        # Not the biases: they start at exactly 0, on ReLU's kink, where any nudge is a large one.
-        nudges = twins.nudge_size * problem.network.random_weights(keys).repeat(len(kinds), 1)
+        runs = Runs.stack([problem.first_runs(seeds, redrawn=[name]) for name in kinds])
+        nudges = twins.nudge_size * problem.nudges(seeds).repeat(len(kinds), 1)
         when = [
             np.full(len(ends), -1) if at is None else share_of(ends, at) for at in kinds.values()
         ]

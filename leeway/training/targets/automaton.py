@@ -12,7 +12,7 @@ from leeway.training.targets.rows import Rows, uniform
 
 class Automaton(Sampled):
     kind: Literal["automaton"]
-    defaults = {"hidden": [64, 64]}
+    defaults = {"hidden": [64, 64], "probes": 48}
     rule: Annotated[Whole, Field(ge=0, le=255)] = 110
     """The elementary rule, by Wolfram's numbering."""
     steps: Annotated[Count, Field(le=1024)] = 1

@@ -12,6 +12,7 @@ from leeway.training.targets.rows import Rows, uniform
 
 class Logistic(Sampled):
     kind: Literal["logistic"]
+    defaults = {"probes": 3}
     steps: Annotated[Count, Field(le=20)] = 3
     """How many times the map is applied."""
 

@@ -10,7 +10,7 @@ from leeway.training.targets.rows import Rows
 
 class Piecewise(Source):
     kind: Literal["piecewise"]
-    defaults = {"hidden": [5, 5], "initial_weights": "standard"}
+    defaults = {"hidden": [5, 5], "initial_weights": "standard", "probes": 3}
 
     def build(self) -> Rows:
         # Integers keep the edges at -2, -1 and 2 exact.

@@ -7,20 +7,22 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
-from leeway.training.report.tables import with_run_that
+from leeway.training.report.tables import leading_metric, with_run_that
 
 
 @drawing(
     "Weights against function. Each point is a pair of trained seeds. Points low and far to the"
     " right compute much the same with different weights.",
-    when=lambda results, tables: {"aligned", "function"} <= set(results["metric"].values),
+    when=lambda results, tables: (
+        "function" in results["metric"] and leading_metric(results) in ("relative", "aligned")
+    ),
     place=60,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(results.sizes["dropout"], columns=2, sharex=True, sharey=True)
     final, stuck = results["distance"].isel(progress=-1), with_run_that("stuck", results)
     for ax, dropout in zip(axes, results["dropout"].values, strict=True):
-        x, y = final.sel(dropout=dropout, metric=["aligned", "function"]).values
+        x, y = final.sel(dropout=dropout, metric=[leading_metric(results), "function"]).values
         for kind, colour, marker, name in (
             (False, style.BLUE, "o", "both fit"),
             (True, style.RED, "X", "with a stuck run"),
@@ -37,7 +39,7 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
             sns.scatterplot(x=x[own], y=y[own], ax=ax, label=name, legend=False, **look)
         ax.set(
             title=f"dropout {dropout:g}",
-            xlabel="aligned distance of weights",
+            xlabel=f"{leading_metric(results)} distance of weights",
             ylabel="function distance",
         )
     style.legend(figure)

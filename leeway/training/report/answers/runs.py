@@ -1,0 +1,62 @@
+"""The answers that describe the runs: their end, their leeway and their dropout."""
+
+import xarray as xr
+
+from leeway.report.prose import Tables, estimate, number, row, rows
+
+_FROM = {"nudge": "a nudge", "noise": "noise"}
+
+
+def about_the_end(results: xr.Dataset, tables: Tables) -> list[str]:
+    rounds, loss = (row(tables["summary"], quantity=name) for name in ("rounds", "test_loss"))
+    reached = f"a held-out loss of {number(loss['estimate'])}"
+    lines = [f"Rounds: {estimate(rounds)}", f"Held-out loss: {estimate(loss)}"]
+    if "accuracy" in results:
+        accuracy = row(tables["summary"], quantity="accuracy")
+        reached = f"a held-out accuracy of {accuracy['estimate']:.1%}"
+        lines.append(
+            f"Accuracy: {estimate(accuracy, percent=True)}, against the majority guess's"
+            f" {results['majority_accuracy'].item():.1%}"
+        )
+    if results["blew_up"].all():
+        return ["Nothing: every run blew up."]
+    return [f"The median run reaches {reached}.", *lines]
+
+
+def about_leeway(results: xr.Dataset, tables: Tables) -> list[str]:
+    cells = tables["leeway"].query("seeds > 0")
+    if cells.empty:
+        return ["Undefined: no pair of copies was trained to finite outputs."]
+    strongest = rows(cells, strength=cells["strength"].max())
+    amounts = " and ".join(
+        f"{number(round(each['estimate'], 2))} from {_FROM[each['difference']]}"
+        for _, each in strongest.iterrows()
+    )
+    return [
+        f"With its strongest reason, leeway is about {amounts}, where the most is 1.",
+        *(
+            f"From {_FROM[each['difference']]}, at strength {each['strength']:g}: {estimate(each)},"
+            f" with {each['pairs']:,.0f} pairs for each reason"
+            for _, each in cells.iterrows()
+        ),
+    ]
+
+
+def about_masks(results: xr.Dataset, tables: Tables) -> list[str]:
+    own = tables["monte_carlo"].set_index("quantity")
+    if own.empty:
+        return []
+    within, between = (own.loc[f"variance_{name}"] for name in ("within", "between"))
+    if not between["seeds"]:
+        headline = "Undefined: it takes two runs with dropout that end with finite outputs."
+    elif within["low"] > between["high"]:
+        headline = "One network's answers vary more with its masks than they do between seeds."
+    elif within["high"] < between["low"]:
+        headline = "One network's answers vary less with its masks than they do between seeds."
+    else:
+        headline = "The two spreads cannot be told apart."
+    lines = [f"Variance: {estimate(within)} within a network, {estimate(between)} between seeds"]
+    if own.loc["band_coverage", "seeds"]:
+        covered = estimate(own.loc["band_coverage"], percent=True)
+        lines.append(f"The 90% band covers {covered} of held-out targets")
+    return [headline, *lines]

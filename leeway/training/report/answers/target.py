@@ -1,0 +1,59 @@
+"""The questions that are asked of a target. Each is answered at every dropout."""
+
+from collections.abc import Callable
+
+import xarray as xr
+
+from leeway.report.prose import Answers, Tables, listing, rows
+from leeway.training.report.answers import causes, divergence, runs, shortcuts
+
+Answering = Callable[[xr.Dataset, Tables], list[str]]  # from both at one dropout
+
+# Each question, the table without which it is not asked, and its answer.
+_QUESTIONS: list[tuple[str, str, Answering]] = [
+    ("How much leeway does training have?", "leeway", runs.about_leeway),
+    ("What do the runs learn?", "summary", runs.about_the_end),
+    ("Do networks that learn the same thing really differ?", "growth", divergence.differ),
+    ("Does training move them apart?", "growth", divergence.move_apart),
+    ("Where does the divergence come from?", "causes", causes.about_twins),
+    ("How does dropout's spread compare with the seeds'?", "monte_carlo", runs.about_masks),
+    ("Is there a shortcut to the end of training?", "shortcuts", shortcuts.shortcut),
+]
+
+
+def about_a_target(results: xr.Dataset, tables: Tables) -> Answers:
+    answers = {}
+    for question, table, answer in _QUESTIONS:
+        if table in tables and (lines := at_each_dropout(answer, results, tables)):
+            answers[question] = lines
+    return answers
+
+
+def at_each_dropout(answer: Answering, results: xr.Dataset, tables: Tables) -> list[str]:
+    """One answer, which says where it holds. A dropout without any lines is passed over."""
+    found, counted = {}, results.assign_attrs(dropouts=results.sizes["dropout"])
+    for at, dropout in enumerate(results["dropout"].values):
+        own = {
+            name: rows(table, dropout=dropout) if "dropout" in table else table
+            for name, table in tables.items()
+        }
+        if lines := answer(counted.isel(dropout=at), own):
+            found[f"{dropout:g}"] = lines
+    if results.sizes["dropout"] == 1 or not found:
+        return next(iter(found.values()), [])
+
+    first, *_ = found.values()
+    headline = " ".join(f"At dropout {dropout}: {lines[0]}" for dropout, lines in found.items())
+    if len(found) > 1 and all(lines[0] == first[0] for lines in found.values()):
+        headline = f"{first[0]} That holds at dropouts {listing(found)}."
+    shared = [line for line in first[1:] if all(line in lines for lines in found.values())]
+    return [
+        headline,
+        *(
+            f"Dropout {dropout}. {line}"
+            for dropout, lines in found.items()
+            for line in lines[1:]
+            if line not in shared
+        ),
+        *shared,
+    ]
