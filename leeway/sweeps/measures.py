@@ -18,6 +18,7 @@ class Measure:
     name: str
     units: str = "1"
     is_share: bool = False  # whether it is 0 or 1, and so is summed up by the share of seeds
+    by_mean: bool = False  # for values so coarse that their median would mislead
     infinite: str = "infinite"  # what an infinite value means. It ranks last.
     baseline: float | None = None  # of an accuracy: that of the majority guess
 

@@ -5,7 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 import xarray as xr
 
-from leeway.stats.intervals import median_over_pairs, median_over_seeds, share_of_seeds
+from leeway.stats.intervals import (
+    mean_over_seeds,
+    median_over_pairs,
+    median_over_seeds,
+    share_of_seeds,
+)
 from leeway.sweeps.labels import SWEPT, Point, in_words
 from leeway.sweeps.measures import Estimates, Measure, Measuring, in_order
 
@@ -39,6 +44,8 @@ def _estimates(measure: Measure) -> pd.DataFrame:
         table = median_over_pairs(measure.values).assign(statistic="median over pairs")
     elif measure.is_share:
         table = share_of_seeds(measure.values).assign(statistic="share")
+    elif measure.by_mean:
+        table = mean_over_seeds(measure.values).assign(statistic="mean")
     else:
         table = median_over_seeds(measure.values).assign(statistic="median")
     return table if measure.baseline is None else table.assign(baseline=measure.baseline)

@@ -30,10 +30,20 @@ def main_measures(results: xr.Dataset) -> Measured:
             values = distances.sel(metric=metric, drop=True)
             measures[f"{metric}_distance"] = Measure(values, f"{metric} distance")
     if "leeway" in results:
-        for difference, strength in product(
-            results["difference"].values, results["strength"].values
-        ):
-            values = results["leeway"].sel(difference=difference, strength=strength, drop=True)
-            name = f"leeway from {difference}, strength {strength:g}"
-            measures[f"leeway_from_{difference}_{strength:g}"] = Measure(values, name)
+        measures |= _leeway(results)
     return Measured("Training", measures, {"dropout": 0}, run_flags(results))
+
+
+def _leeway(results: xr.Dataset) -> dict[str, Measure]:
+    """A seed may have one pair for each reason, so it gives the side that is less over all."""
+    response = results["reason_response"]
+    settling = results["open_at_tie"] - results["open_with_reasons"]
+    lesser = response.where(response.mean("seed") < settling.mean("seed"), settling)
+    return {
+        f"leeway_from_{difference}_{strength:g}": Measure(
+            lesser.sel(difference=difference, strength=strength, drop=True),
+            f"leeway from {difference}, strength {strength:g}",
+            by_mean=True,
+        )
+        for difference, strength in product(lesser["difference"].values, lesser["strength"].values)
+    }
