@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from leeway.training.alignment.assignment import assign
 from leeway.training.alignment.groups import Group, Move, Place
 from leeway.training.measures import alignment as chains
 
 Weights = dict[str, np.ndarray]
 
 _WIDEST_TRIED_WHOLE, _MOST_WEIGHTS_TRIED_WHOLE = 6, 1000
+_TOO_LARGE = 1e12  # for float32 to hold sums of products, as after a run blows up
 _CLOSE = 1e-4  # of the squared norm: here float32 can no longer tell similar units apart
 
 
@@ -24,7 +25,8 @@ def match(a: Weights, b: Weights, groups: Sequence[Group], refine: bool = True) 
         order = chains.match_whole(first, second, order) if refine else order
         return [(group, units[0]) for group, units in zip(groups, order, strict=True)]
 
-    matching = _Matching(a, b, groups, np.float32)
+    largest = max((np.abs(each).max(initial=0) for each in (*a.values(), *b.values())), default=0)
+    matching = _Matching(a, b, groups, np.float32 if largest < _TOO_LARGE else np.float64)
     as_they_are = matching.gap()
     if as_they_are == 0:
         return []
@@ -89,7 +91,7 @@ class _Matching:
             else:  # a unit's sorted weights are the same in whatever order its neighbours are
                 group = waiting[0]
                 a, b = (np.sort(self._rows(w, group, self.names[group])) for w in (self.a, self.b))
-                moves = [(group, _assign(a @ b.T))]
+                moves = [(group, assign(a @ b.T))]
             self.make(moves)
             for done, _ in moves:
                 if done in waiting:
@@ -134,13 +136,12 @@ class _Matching:
         inner_orders = []
         for heads in group.inside:
             a, b = (np.stack([self._rows(w, h, names) for h in heads]) for w in (self.a, self.b))
-            orders = np.empty((*score.shape, heads[0].size), int)
-            for own, other in np.ndindex(score.shape):
-                within = a[own] @ b[other].T
-                orders[own, other] = units = _assign(within)
-                score[own, other] += within[:, units].trace() - within.trace()
+            within = a[:, None] @ b.mT  # (a's head, b's head, a's unit, b's unit)
+            orders = assign(within)
+            score += np.take_along_axis(within, orders[..., None], 3).sum((2, 3))
+            score -= within.trace(axis1=2, axis2=3)
             inner_orders.append(orders)
-        best = _assign(score)
+        best = assign(score)
         return [(group, best)] + [
             (head, orders[own, best[own]])
             for heads, orders in zip(group.inside, inner_orders, strict=True)
@@ -164,10 +165,6 @@ class _Matching:
 
     def _is_linked_to_itself(self, group: Group) -> bool:
         return len({(p.name, p.dim) for p in self.places[group]}) > len(self.names[group])
-
-
-def _assign(score: np.ndarray) -> np.ndarray:
-    return linear_sum_assignment(score, maximize=True)[1]
 
 
 def _as_chain(weights: Weights, groups: Sequence[Group]) -> list[tuple[str, str | None]]:

@@ -8,9 +8,9 @@ from functools import cache
 from itertools import permutations
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from leeway.compute.kernels.cpu import inline, kernel
+from leeway.training.alignment.assignment import assign
 
 Layers = list[tuple[np.ndarray, np.ndarray]]  # a (pair, output, input) matrix and its bias
 Order = list[np.ndarray]
@@ -39,7 +39,7 @@ def match_incoming(a: Layers, b: Layers) -> Order:
     """Layer by layer, the best match of incoming weights and bias."""
     order: Order = []
     for layer in range(len(a) - 1):
-        order.append(_assign(_incoming(a, b, layer, order[-1] if order else None)))
+        order.append(assign(_incoming(a, b, layer, order[-1] if order else None)))
     return order
 
 
@@ -56,6 +56,7 @@ def _match_weights(a: Layers, b: Layers, order: Order) -> Order:
     """Weight matching (Ainsworth et al. 2023): improve one layer at a time, until none gains."""
     depth = len(order)
     unsettled = np.ones((depth, len(order[0])), bool)
+    prices = [np.zeros(units.shape) for units in order]
     while unsettled.any():
         for layer in range(depth):
             pairs = np.flatnonzero(unsettled[layer])
@@ -68,7 +69,9 @@ def _match_weights(a: Layers, b: Layers, order: Order) -> Order:
                 near_b[1][0], above
             )
 
-            best = _assign(score)
+            own_prices = prices[layer][pairs]
+            best = assign(score, own_prices)
+            prices[layer][pairs] = own_prices
             # The margin keeps rounding from passing off ties as gains, for ever.
             total = _total(score, order[layer][pairs])
             gained = _total(score, best) > total + 1e-12 * np.abs(total)
@@ -154,11 +157,6 @@ def _matches(width: int) -> np.ndarray:
 def _incoming(a: Layers, b: Layers, layer: int, below: np.ndarray | None) -> np.ndarray:
     """(pair, a's unit, b's unit) inner products of incoming weights and bias."""
     return a[layer][0] @ _columns(b[layer][0], below).mT + _outer(a[layer][1], b[layer][1])
-
-
-def _assign(score: np.ndarray) -> np.ndarray:
-    matches = [linear_sum_assignment(one, maximize=True)[1] for one in score]
-    return np.array(matches, int).reshape(score.shape[:2])
 
 
 def _total(score: np.ndarray, order: np.ndarray) -> np.ndarray:
