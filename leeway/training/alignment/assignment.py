@@ -1,7 +1,7 @@
 """Assignment problems, by shortest augmenting paths (Jonker and Volgenant 1987).
 
-Matching spends most of its time here. Unlike SciPy's solver this one vectorises, takes many problems
-in a call, and can start from the prices that a similar problem left.
+Matching spends most of its time here. Unlike SciPy's solver this one vectorises, takes many
+problems in a call, and can start from the prices that a similar problem left.
 """
 
 import numpy as np

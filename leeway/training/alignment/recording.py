@@ -85,6 +85,7 @@ class Recording(TorchDispatchMode):
         given = {} if name in _READ_ONLY_A_SHAPE else given
         read: list[View] = []
         arguments = defaults | {key: self._noted(value, read) for key, value in given.items()}
+        arguments.pop("out", None)  # which is the result
         written, in_place = tensors_in(result), op._schema.is_mutable
         before, after = {view.memory for view in read}, {_memory(each) for each in written}
         if after and after <= before and not in_place:  # a view that does not say so

@@ -18,7 +18,9 @@ class Axes(tuple[Axis, ...]):
 
 Rule = Callable[..., None]
 _RULES: dict[str, Rule] = {}
-_SPATIAL = re.compile(r"_?(?:\w+_pool|upsample_\w+|\w+_pad)([123])d(?:_with_indices|_aa)?")
+_SPATIAL = re.compile(
+    r"_?(?:(?:adaptive_)?(?:avg|max)_pool|upsample_\w+|\w+_pad)([123])d(?:_with_indices|_aa)?"
+)
 
 
 def rule_for(name: str, elementwise: bool) -> Rule | None:

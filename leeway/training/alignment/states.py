@@ -22,7 +22,7 @@ def state_of(module: nn.Module) -> State:
     return {
         _joined(path, name): tensor
         for path, part in module.named_modules(remove_duplicate=False)
-        for name, tensor in (part._parameters | part._buffers).items()
+        for name, tensor in (*part._parameters.items(), *part._buffers.items())
         if tensor is not None and name not in part._non_persistent_buffers_set
     }
 

@@ -39,6 +39,7 @@ STEPS = [
     lambda x, y: x * y.max(1, keepdim=True).values,
     lambda x, y: x + y.max(1, keepdim=True).indices,
     lambda x, y: x.sort().values,
+    lambda x, y: torch.bmm(cube(x), cube(y).mT @ cube(y), out=torch.empty_like(cube(x))).flatten(1),
     lambda x, y: x.roll(1, 1),
     lambda x, y: cube(x).flip(1).flatten(1),
     lambda x, y: cube(x).cumsum(2).flatten(1),
