@@ -35,6 +35,6 @@ decision:
 # 3. Do controllers that nobody trained adapt?
 evolution:
   worlds:
-    - {name: seasons}
+    - {name: seasons} # half of the plants are poison, so sight pays
     - {name: nights} # plants show on one tick in three, so memory pays
-    - {name: switching} # one plant is poison, and which one changes, so learning pays
+    - {name: switching} # which plant is poison changes, so learning pays

@@ -23,13 +23,15 @@ from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import Laws, State
 
 TICKS = 1000  # a year, so that every run sees every season
-FOUNDERS = 1024
+SIZE, FOUNDERS = 64, 1024
 _load_outputs = loader(ACTIONS)
 
 
 def step_race(count: int, device: torch.device) -> Race:
     """The thinking phase alone. As in a world, all take a tick before any takes the next."""
-    worlds = _worlds(count, Laws.of(Habitat(plasticity=False))._replace(slots=FOUNDERS), device)
+    worlds = _worlds(
+        count, Laws.of(Habitat(size=SIZE, plasticity=False))._replace(slots=FOUNDERS), device
+    )
     worlds["senses"].fill_(1)
 
     def step() -> None:
@@ -48,16 +50,16 @@ def step_race(count: int, device: torch.device) -> Race:
 
 
 def tick_race(count: int, plasticity: bool, device: torch.device) -> Race:
-    worlds = _worlds(count, Laws.of(Habitat(plasticity=plasticity)), device)
+    worlds = _worlds(count, Laws.of(Habitat(size=SIZE, plasticity=plasticity)), device)
     worlds.advance(TICKS)
-    counted, living = worlds.copy(), worlds.state.keys.new_zeros(())
+    counted, living = worlds.copies(), worlds.state.keys.new_zeros(())
     for _ in range(TICKS):
         living += counted.alive.sum()
         counted.advance(1)
     organisms = round(int(living) / TICKS)
 
     def live() -> None:
-        own = worlds.copy()
+        own = worlds.copies()
         own.advance(TICKS)
         own.alive.sum().item()
 

@@ -28,7 +28,7 @@ decision:
 evolution:
   seeds: 6
   ticks: 10000
-  size: 32
   sample: 32
+  test_ticks: 1000
   worlds:
     - {name: seasons}

@@ -1,23 +1,33 @@
 """The jobs that make a world's dataset."""
 
 from leeway.config.base import Hardware
-from leeway.evolution.settings import MAX_SLOTS, Habitat, Records, Tests, World
+from leeway.evolution.settings import (
+    FORK_SIZE,
+    MAX_SLOTS,
+    MOST_COPIED_SLOTS,
+    Habitat,
+    Records,
+    Tests,
+    World,
+    built_in_habitats,
+)
 from leeway.jobs.cutting import blocks, per_cpu_job
 from leeway.jobs.job import Job, Needs, dataset_job
 from leeway.jobs.memory import Memory
 
 _GENOME_BYTES = 8300  # a slot also holds as many weights, and their trace
-_GPU_SEEDS = 32
-_USUAL_TICKS = 100_000  # cuts ignore the real number, so that a longer run goes on from a shorter
+_GPU_SEEDS, _CPU_SEEDS = 32, 8
+_CONTESTS = 9
+_CONTROLS_SIZE = 32  # the controls pass at this size, so a larger one would only cost more
+_USUAL_TICKS = 60_000  # cuts ignore the real number, so that a longer run goes on from a shorter
 
 
 def plan_dataset(world: World, hardware: Hardware, for_gpu: bool = True) -> Job:
     """`for_gpu` cuts the work into few large jobs, as against many small ones."""
     subject, habitat = f"evolution/{world.name}", {"habitat": world.only(Habitat)}
     how = habitat | {"hardware": hardware}
-    runs, tests = [], []
+    runs, tests, controls_size = [], [], min(world.size, _CONTROLS_SIZE)
     for seeds in blocks(world.seeds, world.seeds_per_job or _usual_block(world, for_gpu)):
-        a_tick = len(seeds) * _seconds_a_tick(world)
         run = Job(
             "evolve",
             subject,
@@ -25,17 +35,17 @@ def plan_dataset(world: World, hardware: Hardware, for_gpu: bool = True) -> Job:
             how | {"records": world.only(Records), "ticks": world.ticks, "seeds": seeds},
             resumes=True,
             extends_along="ticks",
-            core_seconds=world.ticks * a_tick,
-            memory=_memory(world, seeds, batches=1),
+            core_seconds=len(seeds) * 2 * world.ticks * _seconds_a_tick(world.size),
+            memory=_memory(world, seeds, len(seeds) * world.slots_a_seed),
         )
         test = Job(
             "evolve",
             subject,
             "leeway.evolution.runs.assays:run_tests",
-            how | {"tests": world.only(Tests)},
+            how | {"built_in": built_in_habitats(controls_size), "tests": world.only(Tests)},
             {"block": run},
-            core_seconds=4 * world.replay_ticks * a_tick,
-            memory=_memory(world, seeds, batches=2),  # a world and its twin
+            core_seconds=len(seeds) * _seconds_of_tests(world, controls_size),
+            memory=_memory(world, seeds, _slots_in_tests(world, seeds, for_gpu)),
         )
         runs.append(run)
         tests.append(test)
@@ -53,20 +63,35 @@ def plan_dataset(world: World, hardware: Hardware, for_gpu: bool = True) -> Job:
 
 
 def _usual_block(world: World, for_gpu: bool) -> int:
-    most = min(_GPU_SEEDS, int(MAX_SLOTS / (world.size**2 * world.slots_per_cell)))
-    return most if for_gpu else per_cpu_job(_USUAL_TICKS * _seconds_a_tick(world), most)
+    most = min(_GPU_SEEDS if for_gpu else _CPU_SEEDS, int(MAX_SLOTS / world.slots_a_seed))
+    return most if for_gpu else per_cpu_job(2 * _USUAL_TICKS * _seconds_a_tick(world.size), most)
 
 
-def _memory(world: World, seeds: list[int], batches: int) -> Memory:
-    slots = batches * len(seeds) * world.size**2 * world.slots_per_cell
+def _memory(world: World, seeds: list[int], slots: float) -> Memory:
     return Memory(
         _sample_bytes(world, seeds), 3 * _GENOME_BYTES * slots, "`seeds_per_job` or `size`"
     )
 
 
+def _slots_in_tests(world: World, seeds: list[int], for_gpu: bool) -> float:
+    """The worlds, and two batches of their copies, since one is made before the last is freed."""
+    own = len(seeds) * world.slots_a_seed / 2
+    copies = max(_CONTESTS, 3 * world.fork_pairs * (FORK_SIZE / world.size) ** 2)
+    return own + 2 * (max(own, min(copies * own, MOST_COPIED_SLOTS)) if for_gpu else own)
+
+
 def _sample_bytes(world: World, seeds: list[int]) -> int:
-    return 3 * len(seeds) * world.sample * _GENOME_BYTES
+    return 4 * len(seeds) * world.sample * _GENOME_BYTES
 
 
-def _seconds_a_tick(world: World) -> float:
-    return 1.1e-7 * world.size**2
+def _seconds_of_tests(world: World, controls_size: int) -> float:
+    ticks_by_size = [
+        ((_CONTESTS + 0.5) * world.test_ticks + 4 * world.replay_ticks, world.size),
+        (10 * world.test_ticks, controls_size),
+        (9 * world.fork_pairs * world.fork_ticks, FORK_SIZE),
+    ]
+    return sum(ticks * _seconds_a_tick(size) for ticks, size in ticks_by_size)
+
+
+def _seconds_a_tick(size: int) -> float:
+    return 5e-8 * size**2

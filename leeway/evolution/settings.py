@@ -18,6 +18,8 @@ from leeway.config.base import (
 )
 
 MAX_SLOTS = 2**19  # in one job
+MOST_COPIED_SLOTS = 300_000  # that the tests put on a GPU at once, unless one copy has more
+FORK_SIZE = 16  # the fork takes dozens of copies of a world, so it takes the smallest
 Energy = Annotated[Whole, Field(ge=0, le=10**6)]
 Ticks = Annotated[Count, Field(le=10**8)]
 
@@ -25,19 +27,19 @@ Ticks = Annotated[Count, Field(le=10**8)]
 class Habitat(Settings):
     """The world's laws. Energy is counted in whole units, so that its books balance exactly."""
 
-    size: Literal[16, 32, 64, 128, 256] = 64
+    size: Literal[16, 32, 64, 128, 256] = 32
     """Squares along each side of the wrapped grid."""
     founders_per_cell: Annotated[Real, Field(ge=0.01, le=1)] = 0.25
     """Organisms at the start, for each square."""
-    slots_per_cell: Annotated[Real, Field(ge=0.01, le=4)] = 0.5
+    slots_per_cell: Annotated[Real, Field(ge=0.01, le=4)] = 1
     """Room in memory for organisms. It should never be reached, and the report says if it is."""
     growth: Share = 0.016
     """The chance in a tick that a bare square sprouts, in average soil, season and weather."""
     withering: Share = 0.01
     """The chance in a tick that a plant dies."""
-    plant_energy: Annotated[Energy, Field(ge=1)] = 400
+    plant_energy: Annotated[Energy, Field(ge=1)] = 800
     """Energy in a plant of the better kind."""
-    worse_plant: Annotated[Real, Field(ge=-10, le=1)] = 0.5
+    worse_plant: Annotated[Real, Field(ge=-10, le=1)] = -0.5
     """What the other kind is worth, as a share of that. Below 0 it is poison."""
     switch_ticks: Ticks | None = None
     """Green and purple plants swap their worth this often. By default green stays the better."""
@@ -59,9 +61,9 @@ class Habitat(Settings):
     """What a parent pays its child. It must have twice as much."""
     lifespan: Ticks = 1000
     """The age at which an organism dies."""
-    mutation_rate: Share = 0.1
+    mutation_rate: Share = 0.005
     """The chance that each gene mutates at a birth."""
-    mutation_size: Annotated[NonNegative, Field(le=4)] = 0.1
+    mutation_size: Annotated[NonNegative, Field(le=4)] = 0.6
     """The standard deviation of a mutation."""
     plasticity: bool = True
     """Whether weights change within a lifetime."""
@@ -75,18 +77,22 @@ class Records(Settings):
 
 
 class Tests(Settings):
-    test_ticks: Annotated[Count, Field(le=10_000)] = 600
-    """How long each group lives in its fresh world."""
+    test_ticks: Annotated[Count, Field(le=10_000)] = 2000
+    """How long two groups compete. Before that, the first lives alone for half as long."""
     replay_ticks: Annotated[Count, Field(le=10_000)] = 2000
     """How long a world and its nudged twin are followed."""
+    fork_pairs: Annotated[Whole, Field(ge=0, le=64)] = 4
+    """Pairs of copies in the double pass, for each seed and reason. 0 leaves it out."""
+    fork_ticks: Annotated[Count, Field(le=10_000)] = 2000
+    """How long each copy evolves after the fork."""
     nudge: Positive = 1e-6
-    """Standard deviation of what is added to the twin's lifetime weights."""
+    """Standard deviation of what is added to a twin's weights, in the replay and at the fork."""
 
 
 class Inheritable(Tests, Records, Habitat, Seeded):
     """What can be set under `evolution`, or for one world."""
 
-    ticks: Ticks = 100_000
+    ticks: Ticks = 60_000
     """The length of the main run. Raising it continues from where the run ended."""
     watch_ticks: Annotated[Count, Field(le=1000)] = 200
     """The length of the stretch that the watch page replays, as far as 20 MB allow."""
@@ -96,14 +102,24 @@ class Inheritable(Tests, Records, Habitat, Seeded):
 
 _BUILT_IN: dict[str, dict[str, float]] = {
     "seasons": {},
-    "nights": {"sight_ticks": 3},
-    "switching": {"worse_plant": -0.5, "switch_ticks": 150, "growth": 0.04},
+    "nights": {
+        "sight_ticks": 3,
+        "plant_energy": 200,
+        "growth": 0.08,
+        "walk_cost": 1,
+        "birth_energy": 600,
+    },
+    "switching": {"switch_ticks": 150},
 }
 
 
 def built_in_laws(name: object) -> dict[str, float]:
     """The settings that a world's name stands for."""
     return _BUILT_IN.get(str(name).lower(), {})
+
+
+def built_in_habitats(size: int) -> dict[str, Habitat]:
+    return {name: Habitat.model_validate(laws | {"size": size}) for name, laws in _BUILT_IN.items()}
 
 
 class World(Inheritable):
@@ -117,10 +133,15 @@ class World(Inheritable):
             return built_in_laws(entry.get("name")) | dict(entry)
         return entry
 
+    @property
+    def slots_a_seed(self) -> float:
+        """Its world evolves twice, with and without memory."""
+        return 2 * self.size**2 * self.slots_per_cell
+
     def check(self) -> None:
         if self.slots_per_cell < self.founders_per_cell:
             raise ValueError("slots_per_cell leaves no room for the founders; raise it")
-        slots = self.size**2 * self.slots_per_cell * min(self.seeds_per_job or 1, len(self.seeds))
+        slots = self.slots_a_seed * min(self.seeds_per_job or 1, len(self.seeds))
         if slots > MAX_SLOTS:
             raise ValueError(
                 f"one job would hold {slots:.0f} slots, and the limit is {MAX_SLOTS}; lower"

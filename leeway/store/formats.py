@@ -15,6 +15,7 @@ _REDEFINED_SINCE_1: list[str] = [
     "shortcut_skill",
     # decision
     # evolution
+    *("intake", "parent_learning", "inherited_learning", "parted"),
 ]
 
 

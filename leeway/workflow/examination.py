@@ -98,7 +98,7 @@ def _decisions(device: torch.device) -> Iterator[Rehearsal]:
 
 def _evolution(device: torch.device) -> Iterator[Rehearsal]:
     laws = Laws.of(Habitat())
-    return ticks.rehearsals([laws, laws._replace(slots=BLOCK, yoked=1, remembers=0)], device)
+    return ticks.rehearsals([laws, laws._replace(slots=BLOCK, breeds=2)], device)
 
 
 _KERNELS = {

@@ -12,34 +12,19 @@ from leeway.decision.models.evolved import EvolvedNetwork
 from leeway.decision.models.network import Cells
 from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.measures.drift import drifted
-from leeway.evolution.report.tables import effects
+from leeway.evolution.report import figures
+from leeway.evolution.report.plan import _TEMPLATE as TEMPLATE
+from leeway.evolution.report.section import world_section
 from leeway.evolution.runs.main_run import evolve_block
 from leeway.evolution.settings import Habitat, Records
 from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import Laws
+from leeway.report.plan import figures_in
 from leeway.store.datasets import write_dataset
 from leeway.store.saves import Saves
 
 BRIEF = {"size": 16, "sample": 8, "test_ticks": 20, "replay_ticks": 10, "watch_ticks": 3}
-
-
-def test_descendants_eat_at_least_twice_as_much_as_founders_and_unselected_mutants():
-    results = leeway.evolve(
-        {"name": "seasons"}, seeds=6, ticks=3000, size=32, sample=32, replay_ticks=10, watch_ticks=1
-    )
-    ratios = (
-        effects(results)
-        .set_index("effect")
-        .loc[["descendants over founders", "descendants over drift"]]
-    )
-    assert (ratios["low"] > 2).all()
-    assert (results["parent_learning"] > 0).all()
-    assert (results["inherited_learning"] == 0).all()
-    assert (results["parted"][:, 0] == 0).all()
-    np.testing.assert_array_equal(
-        results["net_intake"].sel(condition="as evolved"),
-        results["intake"].sel(group="descendants"),
-    )
+BRIEF |= {"fork_pairs": 1, "fork_ticks": 10}
 
 
 def test_results_ignore_the_block():
@@ -52,10 +37,23 @@ def test_results_ignore_the_block():
 
 def test_drift_mutates_each_founder_as_often_as_its_descendant():
     founders, births = torch.full((1, 3, GENES), 0.5), torch.tensor([[0, 10, 40]])
-    genomes = drifted(founders, births, Laws.of(Habitat()), [0])[0]
+    genomes = drifted(
+        founders, births, Laws.of(Habitat(mutation_rate=0.1, mutation_size=0.1)), [0]
+    )[0]
     np.testing.assert_allclose(
         genomes[:, :LEAK].std(1), 0.1 * np.sqrt(0.1 * np.array([0, 10, 40])), rtol=0.08
     )
+
+
+def test_the_usual_senses_weigh_day_and_night_alike():
+    results = leeway.evolve({"sight_ticks": 5, "growth": 0.04}, seeds=1, ticks=300, **BRIEF)
+    assert results["usual_senses"].sel(sense="daylight").item() == pytest.approx(0.2, abs=0.02)
+
+
+def test_a_world_without_memory_evolves_beside_each_world():
+    results = leeway.evolve({}, seeds=2, ticks=300, **BRIEF)
+    assert results["memoryless_genome"].notnull().all()
+    assert not np.array_equal(results["memoryless_genome"], results["genome"])
 
 
 @pytest.fixture
@@ -99,7 +97,11 @@ def test_a_damaged_save_is_passed_over(run, tmp_path):
 def test_extinction_is_recorded_all_the_way_to_the_decision_experiments(tmp_path):
     results = leeway.evolve({"growth": 0}, seeds=2, ticks=1200, **BRIEF)
     assert results["extinct"].all()
-    assert results["intake"].isnull().values.tolist() == [[False, True, True]] * 2
+    for name in "intake", "descendant_share", "leeway", "parted", "drift_genome", "usual_senses":
+        assert results[name].isnull().all()
+    section = world_section(results, figures_in(figures), TEMPLATE)
+    assert list(section.figures) == ["population"]
+    assert [*section.answers.values()] == [["Cannot tell: no descendants lived to be tested."]]
     write_dataset(results, tmp_path / "dead.nc")
     settings = {"seeds": 2, "gains": [1], "noises": [0], "trials": 126}
     for group, present in ("descendants", False), ("founders", True):
@@ -112,7 +114,7 @@ def test_extinction_is_recorded_all_the_way_to_the_decision_experiments(tmp_path
 
 def test_pressing_on_the_storage_cap_is_counted():
     results = leeway.evolve({"growth": 0.2}, seeds=1, ticks=600, **BRIEF)
-    assert results["population"].max() == 128
+    assert results["population"].max() == 256
     assert results["refused"][0, -1] > 0
 
 

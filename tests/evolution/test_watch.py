@@ -26,6 +26,7 @@ def results():
             sample=64,
             test_ticks=1,
             replay_ticks=1,
+            fork_pairs=0,
             watch_ticks=60,
         )
 

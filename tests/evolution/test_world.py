@@ -15,7 +15,7 @@ from leeway.compute.controller import (
     SENSES,
     WEIGHTS,
 )
-from leeway.evolution.worlds.state import State
+from leeway.evolution.worlds.state import BLIND, FORGETFUL, State
 from tests.kernels import cases
 
 STILL = {"growth": 0, "withering": 0, "winter_cost": 0, "storm_cost": 0}
@@ -113,7 +113,7 @@ def test_the_plants_swap_their_worth():
         worlds["plant"][0, square(5, 5)] = 1
         worlds.advance(1)
         meals.append(worlds["meal"][0, 0].item())
-    assert meals == [400, 400, -200, -200, 400]
+    assert meals == [800, 800, -400, -400, 800]
 
 
 def test_one_rival_gets_the_plant_and_no_slot_is_favoured():
@@ -180,6 +180,40 @@ def test_every_gene_mutates_at_the_set_rate_and_size():
     assert (changes != 0).float().mean() == pytest.approx(0.3, abs=0.01)
     assert changes[changes != 0].std() == pytest.approx(0.05, rel=0.02)
     assert abs(changes.mean()) < 4e-4
+
+
+def test_holding_memory_still_is_folding_its_drive_into_the_bias():
+    held, folded = (cases.worlds([0], plasticity=False, mutation_rate=0) for _ in range(2))
+    values = torch.linspace(-0.5, 0.5, HIDDEN)
+    held["lesion"][:], held["hidden"][:] = FORGETFUL, values
+    matrix = controller.matrices(folded["weights"])[0]
+    matrix[..., -1, :] += values @ matrix[..., SENSES:-1, :]
+    matrix[..., SENSES:-1, :] = folded["genome"][..., LEAK] = 0
+    for worlds in held, folded:
+        worlds.advance(5)
+    torch.testing.assert_close(held["outputs"], folded["outputs"])
+
+
+@pytest.mark.parametrize(("lesion", "name"), [(BLIND, "senses"), (FORGETFUL, "hidden")])
+def test_a_line_hands_down_its_lesion_and_what_that_holds_still(lesion, name):
+    worlds = puppets("breed", founders=2)
+    worlds["lesion"][0, 1], worlds[name][0, :2], worlds["energy"][0, :2] = lesion, 0.3, 7000
+    worlds.advance(4)
+    lines, still = worlds["line"][worlds.alive], (worlds[name][..., :HIDDEN] == 0.3).all(-1)
+    assert lines.bincount().tolist() == [4, 4]
+    assert torch.equal(still[worlds.alive], lines == 1)
+    assert worlds["lived"][0, :3].tolist() == [10, 10, 0]
+
+
+def test_copies_of_worlds_live_as_the_worlds_do():
+    worlds = cases.worlds()
+    copies = worlds.copies(3)
+    for each in worlds, copies:
+        each.advance(150)
+    for copy in copies.parts(3):
+        for name in "energy", "plant", "hidden", "gained":
+            assert torch.equal(copy[name], worlds[name])
+    assert torch.equal(worlds["gained"].sum(1), (worlds["eaten"] - worlds["poisoned"]).sum(1))
 
 
 @pytest.mark.parametrize(("engine", "ticks"), [("numba", 400), ("torch", 15)])

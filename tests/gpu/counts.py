@@ -22,7 +22,8 @@ from tests.gpu import stand_in
 
 UNITS = 16  # on the kernel that 256 units take
 SEEDS_A_JOB = 16
-TICKS_A_GENERATION = 200  # the tests mutate founders once for each; the demo's take 240 to 400
+TICKS_A_GENERATION = 100  # the built-in worlds' take from 100 to 250
+YEAR = 1000
 
 
 @dataclass
@@ -106,21 +107,28 @@ def decision(own, world):
 
 
 @cache
-def evolution(seeds, ticks, record_ticks, test_ticks, replay_ticks):
+def evolution(seeds, ticks, record_ticks, tests):
     """One world's run and its tests. A tick's launches are the same under all laws."""
     import leeway
+    from leeway.evolution.measures import laboratory
     from leeway.evolution.runs import main_run
 
+    tests, drifted = dict(tests), main_run.drifted
     small = {"seeds": seeds, "size": 16, "sample": 2, "record_ticks": record_ticks}
-    few = by_job(leeway.evolve, {}, ticks=record_ticks, test_ticks=1, replay_ticks=1, **small)
-    drifted, tests = main_run.drifted, {"test_ticks": test_ticks, "replay_ticks": replay_ticks}
+    brief = {"test_ticks": 1, "replay_ticks": 1, "fork_pairs": 0}
+    room = laboratory.MOST_COPIED_SLOTS * (16 / tests.pop("size")) ** 2
 
     def for_long(founders, generations, *rest):
-        return drifted(founders, generations + ticks // TICKS_A_GENERATION, *rest)
+        return drifted(founders, 0 * generations + ticks // TICKS_A_GENERATION, *rest)
 
-    with patch.object(main_run, "drifted", for_long):
-        more = by_job(leeway.evolve, {}, ticks=2 * record_ticks, **tests, **small)
-    work = along(few["evolve_block"], more["evolve_block"], ticks / record_ticks - 1)
+    # Both runs last a year or more, so that they read the usual senses equally often.
+    with (
+        patch.object(main_run, "drifted", for_long),
+        patch.object(laboratory, "MOST_COPIED_SLOTS", int(room)),
+    ):
+        few = by_job(leeway.evolve, {}, ticks=YEAR, **brief, **small)
+        more = by_job(leeway.evolve, {}, ticks=YEAR + record_ticks, **tests, **small)
+    work = along(few["evolve_block"], more["evolve_block"], (ticks - YEAR) / record_ticks)
     return [
         ("Evolution", work, few["evolve_block"].check),
         ("Evolution's tests", more["run_tests"].work, more["run_tests"].check),
@@ -130,6 +138,7 @@ def evolution(seeds, ticks, record_ticks, test_ticks, replay_ticks):
 def stages(config, world):
     import leeway
     from leeway.decision.engines import stretch_gpu
+    from leeway.evolution.settings import Tests
     from leeway.validation import read_study
 
     stretch_gpu._MOST_RESIDENT_UNITS = 0
@@ -137,13 +146,13 @@ def stages(config, world):
     for own in study.training.targets:
         extra = (*own.twins,), (*own.late_nudges,), len(own.strengths)
         yield "Training and twins", *training(own.max_rounds, *extra)
-    brief = {"ticks": 1, "test_ticks": 1, "replay_ticks": 1, "size": 16, "sample": 2}
+    brief = {"ticks": 1, "test_ticks": 1, "replay_ticks": 1, "fork_pairs": 0, "size": 16}
     leeway.evolve({}, seeds=1, device="cpu", **brief).to_netcdf(world)
     for own in study.decision.networks:
         yield from decision(own, world)
     for own in study.evolution.worlds:
-        times = own.ticks, own.record_ticks, own.test_ticks, own.replay_ticks
-        yield from evolution(len(own.seeds), *times)
+        tests = (*own.only(Tests), ("size", own.size))
+        yield from evolution(len(own.seeds), own.ticks, own.record_ticks, tests)
 
 
 def main():

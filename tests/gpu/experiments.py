@@ -16,7 +16,7 @@ import xarray as xr
 import leeway
 from leeway.compute.dispatch import Kernel
 from leeway.config.kinds import Kind, names_in
-from leeway.evolution.runs import assays
+from leeway.evolution.measures import probe
 from leeway.jobs.job import Job
 from leeway.store.saves import Saves
 
@@ -27,7 +27,7 @@ DECISION = {"seeds": 2, "gains": [0.5, 0.9], "noises": [0.2], "trials": 126, "ma
 DECISION |= {f"{name}_time": 1 for name in ("settle", "trial", "chaos", "spectrum")}
 DECISION |= {"nudge_sizes": [0.1]}
 EVOLUTION = {"seeds": 2, "ticks": 3, "record_ticks": 2, "size": 16, "sample": 4}
-EVOLUTION |= {"test_ticks": 1, "replay_ticks": 1, "watch_ticks": 2}
+EVOLUTION |= {"test_ticks": 1, "replay_ticks": 1, "fork_pairs": 0, "watch_ticks": 2}
 FEW_ROWS = {"rows": 70, "held_out_rows": 9}
 
 # A case for each kind. They share shapes where they can, since each shape is compiled anew.
@@ -78,9 +78,8 @@ def in_torch(call):
 
 
 @pytest.fixture(autouse=True)
-def _brief_assays(monkeypatch):
-    monkeypatch.setattr(assays, "_WARM_UP", 1)
-    monkeypatch.setattr(assays, "_PROBE_TICKS", 1)
+def _brief_probe(monkeypatch):
+    monkeypatch.setattr(probe, "_TICKS", 1)
 
 
 @pytest.fixture
@@ -149,7 +148,7 @@ def test_a_free_run_of_one_trial(shards):
 
 
 def test_evolution(shards):
-    longer = {"ticks": 30, "birth_energy": 200, "test_ticks": 3}
+    longer = {"ticks": 30, "birth_energy": 200, "test_ticks": 2, "fork_pairs": 1, "fork_ticks": 1}
     ours, theirs = evolve(**longer), evolve(device="cpu", **longer)
     require_engine(shards, "triton")
     assert ours["births"][:, -1].all()

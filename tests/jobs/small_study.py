@@ -59,6 +59,8 @@ BUILT_IN = {
         "sample": 4,
         "test_ticks": 5,
         "replay_ticks": 5,
+        "fork_pairs": 1,
+        "fork_ticks": 5,
         "watch_ticks": 3,
         "worlds": [{"name": "seasons"}],
     },

@@ -55,5 +55,5 @@ def stretch(units, trials, steps, tangent, device=CPU):
 
 def worlds(seeds=(0, 1), founders=64, device=CPU, engine="numba", **habitat):
     genomes = torch.stack([founder_genomes(seed, founders) for seed in seeds])
-    laws = Laws.of(Habitat(**{"size": 16} | habitat))
+    laws = Laws.of(Habitat(**{"size": 16, "slots_per_cell": 0.5} | habitat))
     return Worlds.stocked(genomes, laws, list(seeds), "main", Backend(device, engine))

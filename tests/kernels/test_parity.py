@@ -15,7 +15,7 @@ from leeway.decision.engines import stretch, stretch_torch, sums
 from leeway.decision.models.network import Cells
 from leeway.evolution.engines import ticks, ticks_torch
 from leeway.evolution.worlds.genomes import founder_genomes
-from leeway.evolution.worlds.state import State
+from leeway.evolution.worlds.state import YOKED, State
 from leeway.training.engines import round_torch
 from tests.kernels import cases
 
@@ -183,7 +183,7 @@ def test_sums_over_units_in_triton(triton_device, units):
         assert torch.equal(lengths(alone[0]), lengths(state)[1:])
 
 
-@pytest.mark.parametrize("changes", [{}, {"yoked": 1, "remembers": 0, "breeds": 2}])
+@pytest.mark.parametrize("changes", [{}, {"breeds": 2}])
 def test_a_stretch_of_ticks(fused, changes):
     habitat = {"worse_plant": -2, "switch_ticks": 2, "sight_ticks": 2, "lifespan": 8}
     crowded = "breeds" in changes
@@ -194,7 +194,11 @@ def test_a_stretch_of_ticks(fused, changes):
     plain["energy"][plain.alive] = 3400
     plain["age"][:, :4] = 7
     plain["genome"][..., RATE] = 0.8
-    fast = plain.copy()
+    plain["genome"][:, ::5, RATE] = 0
+    if crowded:
+        plain["lesion"][:] = torch.arange(plain.laws.slots) % (YOKED + 1)
+        plain["hidden"][:], plain["senses"][:] = 0.3, 0.2
+    fast = plain.copies()
     ticks_torch.advance(plain.state, plain.laws, range(40, 43))
     kernel("evolution.engines.ticks", fused).advance(fast.state, fast.laws, range(40, 43))
 
@@ -212,7 +216,7 @@ def test_births_in_a_world_that_triton_takes_in_several_chunks(triton_device, si
     plain.laws = plain.laws._replace(breeds=2)
     plain["energy"][:] = 0
     plain["energy"][:, 3 :: slots // 6] = 3400
-    fast = plain.copy()
+    fast = plain.copies()
     ticks_torch.advance(plain.state, plain.laws, range(40, 42))
     ticks.TICKS.triton(fast.state, fast.laws, range(40, 42))
     assert plain["births"].sum() >= 6

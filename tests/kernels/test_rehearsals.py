@@ -15,8 +15,9 @@ from leeway.compute.streams import CPU
 from leeway.decision.engines import stretch
 from leeway.errors import LeewayError
 from leeway.evolution.engines import ticks
-from leeway.evolution.runs.assays import _Laboratory
-from leeway.evolution.settings import Habitat
+from leeway.evolution.measures.laboratory import Laboratory
+from leeway.evolution.runs.assays import sorts_of_laws
+from leeway.evolution.settings import Habitat, built_in_habitats
 from leeway.evolution.worlds.state import Laws
 from leeway.training.engines import round as training
 from leeway.validation import read_study
@@ -140,8 +141,8 @@ def test_the_check_is_a_sliver_of_each_job_in_the_full_study(pytestconfig):
     assert checked < 0.005 * len(own.gains) * own.trials * own.settle_time / own.dt
 
     world = study.evolution.worlds[0]
-    laboratory = _Laboratory(world, world, [0], Backend(CPU, "numba"))
-    rehearsals = ticks.rehearsals(laboratory.sorts_of_laws(world.sample), CPU)
+    laboratory = Laboratory(world, [0], Backend(CPU, "numba"))
+    rehearsals = ticks.rehearsals(sorts_of_laws(laboratory, built_in_habitats(world.size)), CPU)
     checked = work(rehearsals, ticks.TICKS, lambda s, laws, span: len(s.energy) * len(span))
     assert checked < 0.005 * laboratory.laws.slots * 2 * world.replay_ticks
 

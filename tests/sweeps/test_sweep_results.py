@@ -33,6 +33,8 @@ EVOLUTION = {
     "sample": 2,
     "test_ticks": 5,
     "replay_ticks": 5,
+    "fork_pairs": 1,
+    "fork_ticks": 5,
     "watch_ticks": 2,
     "device": "cpu",
 }

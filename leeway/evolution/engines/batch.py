@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import torch
 from torch import Tensor
 
 from leeway.compute.devices import Backend
@@ -11,6 +12,7 @@ from leeway.evolution.engines.ticks import TICKS
 from leeway.evolution.worlds.state import ROWS, Laws, State, new_state, rows_of
 
 _LARGE = ("genome", "weights", "trace")
+_OWN = [name for name in State._fields if name not in ("gene_low", "gene_high")]  # to each world
 
 
 @dataclass
@@ -46,8 +48,20 @@ class Worlds:
         TICKS.on(self.engine)(self.state, self.laws, range(self.tick, self.tick + ticks))
         self.tick += ticks
 
-    def copy(self) -> Self:
-        return replace(self, state=State(*(array.clone() for array in self.state)))
+    def copies(self, count: int = 1) -> Self:
+        """A batch of all these worlds, and then of all of them again, so many times."""
+        own = {name: getattr(self.state, name).repeat(count) for name in _OWN}
+        starts = torch.arange(count, device=self.state.keys.device) * len(self.state.plant)
+        own["square"].view(count, -1).add_(starts[:, None])
+        return replace(self, state=self.state._replace(**own))
+
+    def parts(self, count: int) -> list[Self]:
+        """Views of so many equal parts of the batch, to read and change but not to advance."""
+        chunks = {name: getattr(self.state, name).chunk(count) for name in _OWN}
+        return [
+            replace(self, state=self.state._replace(**{name: chunks[name][at] for name in _OWN}))
+            for at in range(count)
+        ]
 
     def dump(self) -> dict[str, Any]:
         """All that the worlds' future depends on. Empty slots' weights are left out."""

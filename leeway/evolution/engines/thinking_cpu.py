@@ -30,7 +30,7 @@ from leeway.compute.kernels.vectors import (
     store,
     tanh,
 )
-from leeway.evolution.worlds.state import STRIDE, Laws, State
+from leeway.evolution.worlds.state import FORGETFUL, STRIDE, YOKED, Laws, State
 
 f32 = np.float32
 _load8, _load16 = loader(8), loader(16)
@@ -45,22 +45,22 @@ def think(s: State, laws: Laws, living: np.ndarray, scratch: np.ndarray) -> None
     # The second half of a step is a long chain of waits, so it runs beside the next first half.
     for at in range(len(living) + 1):
         if at < len(living):
-            _sum_sources(s, laws, living[at], scratch[at & 1])
+            _sum_sources(s, living[at], scratch[at & 1])
         if at > 0:
             slot, own = living[at - 1], scratch[1 - (at & 1)]
-            _respond(s, laws, slot, own)
-            if laws.learns:
-                teacher = living[at % len(living)] if laws.yoked else slot
+            _respond(s, slot, own)
+            if laws.learns and s.genome[slot * GENES + RATE] > 0:
+                teacher = living[at % len(living)] if s.lesion[slot] == YOKED else slot
                 _learn(s, slot, s.reinforcement[teacher], own)
 
 
 @inline
-def _sum_sources(s: State, laws: Laws, slot: int, scratch: np.ndarray) -> None:
+def _sum_sources(s: State, slot: int, scratch: np.ndarray) -> None:
     """Note the sources, then what the hidden units get from the even ones and from the odd."""
     for sense in 0, 16, 32, SENSES - 16:
         store(scratch, sense, _load16(s.senses, slot * SENSES + sense))
     for unit in range(0, HIDDEN, 8):
-        store(scratch, SENSES + unit, f32(laws.remembers) * _load8(s.hidden, slot * HIDDEN + unit))
+        store(scratch, SENSES + unit, _load8(s.hidden, slot * HIDDEN + unit))
     scratch[SOURCES - 1] = 1
     prefetch(s.genome, slot * GENES + LEAK)
 
@@ -81,13 +81,15 @@ def _sum_sources(s: State, laws: Laws, slot: int, scratch: np.ndarray) -> None:
 
 
 @inline
-def _respond(s: State, laws: Laws, slot: int, scratch: np.ndarray) -> None:
+def _respond(s: State, slot: int, scratch: np.ndarray) -> None:
     """The new hidden values, which also replace both sums, and the outputs."""
-    leak = f32(laws.remembers) * s.genome[np.uintp(slot * GENES + LEAK)]
+    remembers = s.lesion[np.uintp(slot)] != FORGETFUL
+    leak = f32(remembers) * s.genome[np.uintp(slot * GENES + LEAK)]
     for unit in range(0, HIDDEN, 8):
         total = _load8(scratch, _SUMS + unit) + _load8(scratch, _SUMS + HIDDEN + unit)
         value = leak * _load8(scratch, SENSES + unit) + (f32(1) - leak) * tanh(total)
-        store(s.hidden, slot * HIDDEN + unit, value)
+        if remembers:
+            store(s.hidden, slot * HIDDEN + unit, value)
         store(scratch, _SUMS + unit, value)
         store(scratch, _SUMS + HIDDEN + unit, value)
 
@@ -120,6 +122,7 @@ def _learn(s: State, slot: int, reinforcement: np.float32, scratch: np.ndarray) 
 @inline
 def _change(s: State, rule: tuple[np.float32, np.float32], at: int, together: Any) -> None:
     step, decay = rule
+    prefetch(s.trace, at + _READ_AHEAD)
     old, weights = load_like(s.trace, at, together), load_like(s.weights, at, together)
     store(s.weights, at, clip(weights + step * old, WEIGHT_BOUND))
     store(s.trace, at, decay * old + together)

@@ -12,7 +12,7 @@ from leeway.compute.rehearsal import Rehearsal, Results
 from leeway.compute.streams import Stream
 from leeway.evolution.engines import ticks_cpu, ticks_torch
 from leeway.evolution.worlds.genomes import founder_genomes
-from leeway.evolution.worlds.state import CERTAIN, Laws, State, new_state, rows_of
+from leeway.evolution.worlds.state import CERTAIN, YOKED, Laws, State, new_state, rows_of
 
 _TICKS = range(41, 43)
 _GENOMES = 64
@@ -42,6 +42,7 @@ def _perform(laws: Laws, device: torch.device, advance: Form) -> Results:
     state = new_state(laws, seeds, "rehearsal", genomes[living].expand(len(seeds), -1, -1))
     state.energy.mul_(3)
     state.age[::16] = laws.lifespan - 1
+    state.lesion[:] = torch.arange(len(state.lesion), device=device) % 7 % (YOKED + 1)
     rows_of(state, "trace")[:] = Stream(0, "rehearsal trace").uniform(WEIGHTS).to(device) - 0.5
     advance(state, laws, _TICKS)
     return {f"`{name}`": array for name, array in zip(State._fields, state, strict=True)}
@@ -57,4 +58,5 @@ def _decided_genomes() -> Tensor:
     acting[:, :-1].clamp_(-0.02, 0.02)
     acting[:, -1] = 2 * acting[:, -1].sign()
     genomes[:, RATE], genomes[:, DECAY] = 0.3, 0.5
+    genomes[::5, RATE] = 0
     return genomes

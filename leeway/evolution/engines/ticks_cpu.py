@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leeway.compute.controller import GENES
+from leeway.compute.controller import GENES, SENSES
 from leeway.compute.kernels.cpu import inline, kernel, spread
 from leeway.compute.kernels.elementwise_cpu import compile_for_numba
 from leeway.compute.kernels.products import aligned_zeros
@@ -14,7 +14,9 @@ from leeway.evolution.worlds.rules import (
     deliver,
     draw,
     grow,
+    hand_down,
     inherit,
+    moment,
     sense,
     settle,
 )
@@ -47,24 +49,25 @@ def _tick(
     living: np.ndarray,
     scratch: np.ndarray,
 ) -> None:
+    now = moment(s, laws, tick, world)
     for square in range(world * squares, (world + 1) * squares):
-        grow(s, laws, tick, world, square)
+        grow(s, laws, now, square)
 
-    base, count = world * laws.slots, 0
+    base, count = now.first_slot, 0
     for slot in range(base, base + laws.slots):
         living[count] = slot
         count += s.energy[slot] > 0
         s.mother[slot] = -1
     for at in range(count):
-        sense(s, laws, tick, world, living[at])
+        sense(s, laws, now, living[at])
     think(s, laws, living[:count], scratch)
     for at in range(count):
-        act(s, laws, tick, world, living[at])
+        act(s, laws, now, living[at])
     for at in range(count):
-        settle(s, laws, tick, world, living[at])
+        settle(s, laws, now, living[at])
 
     # Mothers queue from a random slot onwards, and take the empty slots in order.
-    head, child = draw(s, tick, world, QUEUE, 0) % laws.slots, base
+    head, child = draw(now, QUEUE, 0) % laws.slots, base
     for place in range(head, head + laws.slots):
         mother = base + (place if place < laws.slots else place - laws.slots)
         if s.expecting[mother]:
@@ -75,5 +78,7 @@ def _tick(
             else:
                 s.mother[child] = mother
                 for gene in range(GENES):
-                    inherit(s, laws, tick, world, child, gene)
-                deliver(s, laws, tick, world, child)
+                    inherit(s, laws, now, child, mother, gene)
+                for at in range(SENSES):
+                    hand_down(s, child, mother, at)
+                deliver(s, laws, now, child)

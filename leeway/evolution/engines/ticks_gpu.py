@@ -16,13 +16,14 @@ from leeway.compute import controller
 from leeway.compute.kernels import elementwise_gpu
 from leeway.compute.kernels.gpu import compile_for_triton, constant, tanh
 from leeway.evolution.worlds import rules
-from leeway.evolution.worlds.state import BLOCK, STRIDE, Laws, State
+from leeway.evolution.worlds.state import BLOCK, FORGETFUL, STRIDE, YOKED, Laws, State
 
-_grow, _sense, _act, _settle, _inherit, _deliver, _draw = itemgetter(
-    "grow", "sense", "act", "settle", "inherit", "deliver", "draw"
+_moment, _grow, _sense, _act, _settle, _inherit, _hand_down, _deliver, _draw = itemgetter(
+    "moment", "grow", "sense", "act", "settle", "inherit", "hand_down", "deliver", "draw"
 )(compile_for_triton(rules.SHARED, elementwise_gpu.FORMS))
 
 _BLOCK, _STRIDE, _QUEUE = constant(BLOCK), constant(STRIDE), constant(rules.QUEUE)
+_FORGETFUL, _YOKED = constant(FORGETFUL), constant(YOKED)
 _LAWS = constant(len(Laws._fields))
 _SENSES, _HIDDEN, _ACTIONS, _GENES, _OUTPUT_WEIGHTS, _LEAK, _RATE, _DECAY, _BOUND = (
     constant(getattr(controller, name))
@@ -74,8 +75,9 @@ def _read_laws(table: tl.tensor) -> tl.tuple:
 def _each(
     s: tl.tuple, table: tl.tensor, tick: tl.tensor, per_world: tl.tensor, PHASE: tl.constexpr
 ) -> None:
-    first = tl.program_id(0).to(tl.int64) * _BLOCK
-    PHASE(s, _read_laws(table), tick.to(tl.int64), first // per_world, first + tl.arange(0, _BLOCK))
+    laws, first = _read_laws(table), tl.program_id(0).to(tl.int64) * _BLOCK
+    now = _moment(s, laws, tick.to(tl.int64), first // per_world)
+    PHASE(s, laws, now, first + tl.arange(0, _BLOCK))
 
 
 @triton.jit
@@ -88,12 +90,12 @@ def think(s: tl.tuple, table: tl.tensor) -> None:
             s.weights + slot * _STRIDE,
             s.trace + slot * _STRIDE,
         )
-        base = slot - slot % laws.slots
-        teacher = base + (slot + laws.yoked) % laws.slots
+        base, lesion = slot - slot % laws.slots, tl.load(s.lesion + slot)
+        teacher = base + (slot + tl.where(lesion == _YOKED, 1, 0)) % laws.slots
         while tl.load(s.energy + teacher) == 0:
             teacher = base + (teacher + 1) % laws.slots
         leak, rate, decay = (
-            laws.remembers * tl.load(genome + _LEAK),
+            tl.where(lesion == _FORGETFUL, 0.0, tl.load(genome + _LEAK)),
             tl.load(genome + _RATE),
             tl.load(genome + _DECAY),
         )
@@ -103,7 +105,7 @@ def think(s: tl.tuple, table: tl.tensor) -> None:
         sense, unit, action = tl.arange(0, 64), tl.arange(0, 32), tl.arange(0, _ACTIONS)
         real, biased = unit < _HIDDEN, unit <= _HIDDEN
         senses = tl.load(s.senses + slot * _SENSES + sense, sense < _SENSES, 0.0)
-        before = laws.remembers * tl.load(s.hidden + slot * _HIDDEN + unit, real, 0.0)
+        before = tl.load(s.hidden + slot * _HIDDEN + unit, real, 0.0)
         before = tl.where(real, before, 1.0)
         inputs = (
             sense[:, None] * _HIDDEN + unit[None, :],
@@ -121,9 +123,9 @@ def think(s: tl.tuple, table: tl.tensor) -> None:
         after = tl.where(real, leak * before + (1 - leak) * tanh(total), 1.0)
         outputs = tanh(tl.sum(after[:, None] * act_weights, 0))
         tl.debug_barrier()  # every thread has read the old hidden values
-        tl.store(s.hidden + slot * _HIDDEN + unit, after, real)
+        tl.store(s.hidden + slot * _HIDDEN + unit, after, real & (lesion != _FORGETFUL))
         tl.store(s.outputs + slot * _ACTIONS + action, outputs)
-        if laws.learns:
+        if (laws.learns > 0) & (rate > 0):
             _learn(weights, trace, inputs, input_weights, senses, after, step, decay)
             _learn(weights, trace, loops, loop_weights, before, after, step, decay)
             _learn(weights, trace, acts, act_weights, after, outputs, step, decay)
@@ -157,26 +159,31 @@ def _finish_tick(
     CHUNK: tl.constexpr,
 ) -> None:
     """All that follows thinking in one world, and then the growth that starts the next tick."""
-    laws, now, world = _read_laws(table), tick.to(tl.int64), tl.program_id(0).to(tl.int64)
+    laws, world = _read_laws(table), tl.program_id(0).to(tl.int64)
+    now = _moment(s, laws, tick.to(tl.int64), world)
     _in_chunks(s, laws, now, world, laws.slots, _act, CHUNK)
     _in_chunks(s, laws, now, world, laws.slots, _settle, CHUNK)
-    empties += world * laws.slots
-    births = _find_slots(s, laws, now, world, empties, CHUNK)
+    empties += now.first_slot
+    births = _find_slots(s, laws, now, empties, CHUNK)
     for birth in range(births):
         child = tl.load(empties + birth)
+        mother = tl.load(s.mother + child)
         for first in range(0, _GENES, 2 * CHUNK):
-            _inherit(s, laws, now, world, child, first + tl.arange(0, 2 * CHUNK))
+            _inherit(s, laws, now, child, mother, first + tl.arange(0, 2 * CHUNK))
+        _hand_down(s, child, mother, tl.arange(0, 64))
     if births > 0:
         _in_chunks(s, laws, now, world, laws.slots, _deliver, CHUNK)
     if tick + 1 < stop:
-        _in_chunks(s, laws, now + 1, world, 1 << 2 * laws.bits, _grow, CHUNK)
+        _in_chunks(
+            s, laws, _moment(s, laws, now.tick + 1, world), world, 1 << 2 * laws.bits, _grow, CHUNK
+        )
 
 
 @triton.jit
 def _in_chunks(
     s: tl.tuple,
     laws: tl.tuple,
-    tick: tl.tensor,
+    now: tl.tuple,
     world: tl.tensor,
     count: tl.tensor,
     PHASE: tl.constexpr,
@@ -184,7 +191,7 @@ def _in_chunks(
 ) -> None:
     """A phase on a world's `count` slots or squares. It is over for all when this returns."""
     for first in range(0, count, CHUNK):
-        PHASE(s, laws, tick, world, world * count + first + tl.arange(0, CHUNK))
+        PHASE(s, laws, now, world * count + first + tl.arange(0, CHUNK))
     tl.debug_barrier()
 
 
@@ -192,8 +199,7 @@ def _in_chunks(
 def _find_slots(
     s: tl.tuple,
     laws: tl.tuple,
-    tick: tl.tensor,
-    world: tl.tensor,
+    now: tl.tuple,
     empties: tl.tensor,
     CHUNK: tl.constexpr,
 ) -> tl.tensor:
@@ -201,7 +207,7 @@ def _find_slots(
 
     Lists those slots in `empties`, and returns how many were taken.
     """
-    base, room = world * laws.slots, tl.zeros((), tl.int32)
+    base, room = now.first_slot, tl.zeros((), tl.int32)
     for first in range(0, laws.slots, CHUNK):
         slot = base + first + tl.arange(0, CHUNK)
         empty = tl.where(tl.load(s.energy + slot) == 0, 1, 0)
@@ -210,7 +216,7 @@ def _find_slots(
         room += tl.sum(empty)
     tl.debug_barrier()
 
-    head, queued = _draw(s, tick, world, _QUEUE, 0), tl.zeros((), tl.int32)
+    head, queued = _draw(now, _QUEUE, 0), tl.zeros((), tl.int32)
     for first in range(0, laws.slots, CHUNK):
         mother = base + (head + first + tl.arange(0, CHUNK)) % laws.slots
         expecting = tl.where(tl.load(s.expecting + mother) > 0, 1, 0)

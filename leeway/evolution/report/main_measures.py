@@ -3,23 +3,37 @@
 import xarray as xr
 
 from leeway.evolution.report.flags import world_flags
-from leeway.evolution.report.tables import differences
 from leeway.sweeps.measures import Measure, Measured
+
+_CONTESTS = {
+    "adaptation": "reflex",
+    "sight": "senses cut",
+    "memory": "evolved without memory",
+    "plasticity": "plasticity off",
+}
 
 
 def main_measures(results: xr.Dataset) -> Measured:
+    """Of format 1, only those whose meaning has not changed."""
     final, survived = results.isel(tick=-1, drop=True), ~results["extinct"]
-    intake, units = results["intake"].to_dataset("group"), results["intake"].attrs["units"]
-    effects = differences(results)
-    over_founders = intake["descendants"] - intake["founders"]
     measures = {
         "survived": Measure(survived, "share that survive", is_share=True),
         "population": Measure(final["population"], "final population"),
         "generation": Measure(final["generation"].where(survived), "final generation"),
         "leak": Measure(final["leak"].where(survived), "final leak"),
-        "intake": Measure(intake["descendants"], "descendants' intake", units),
-        "adaptation": Measure(over_founders, "intake less founders'", units),
-        "memory": Measure(effects["memory less wiped"], "gain from memory", units),
-        "plasticity": Measure(effects["plasticity less off"], "gain from plasticity", units),
     }
+    if "descendant_share" in results:
+        intake = results["intake"].sel(group="descendants", drop=True)
+        measures["intake"] = Measure(intake, "descendants' intake", intake.attrs["units"])
+        for name, group in _CONTESTS.items():
+            share = results["descendant_share"].sel(group=group, drop=True)
+            measures[name] = Measure(share, f"share against {group}")
+    if "leeway" in results:
+        for difference in results["difference"].values:
+            own = results.sel(difference=difference, drop=True)
+            # A seed has few pairs, so each gives the side of leeway that is less over them all.
+            sides = own["reason_response"], own["open_at_tie"] - own["open_with_reasons"]
+            lesser = min(sides, key=lambda side: side.mean().item())
+            name = f"leeway from {difference}"
+            measures[name.replace(" ", "_")] = Measure(lesser, name, by_mean=True)
     return Measured("Evolution", measures, flags=world_flags(results))

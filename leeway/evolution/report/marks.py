@@ -1,11 +1,22 @@
 """What several of evolution's figures share."""
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
+from leeway.evolution.report.questions import GROUPS, NULL, Question, in_words
 from leeway.report import style
-from leeway.report.prose import rows
+from leeway.report.prose import Tables, rows
+
+SHARES = (
+    "the first side's share of the world at the end of a contest: a faint dot for each seed, and"
+    " their median with its interval. The controls are in orange."
+)
+
+
+def has_descendants(results: xr.Dataset, tables: Tables) -> bool:
+    return bool(tables["contests"]["seeds"].any())
 
 
 def over_time(
@@ -16,10 +27,32 @@ def over_time(
     ax.locator_params("x", nbins=3)
 
 
-def paired(ax: Axes, table: pd.DataFrame, values: xr.DataArray, names: list[str]) -> None:
-    """Each seed as a thin line, under the means."""
-    dim = values.dims[-1]
-    ax.plot(values.sel({dim: names}).values[:64].T, color=style.GREY, linewidth=0.4, alpha=0.4)
-    style.dots(ax, table.set_index(dim).loc[names], range(len(names)), markersize=4)
-    ax.set_xticks(range(len(names)), [name.replace(" ", "\n") for name in names])
-    ax.set(ylabel=style.label(values).replace(" (", "\n("), xlim=(-0.4, len(names) - 0.6))
+def shares(ax: Axes, results: xr.Dataset, tables: Tables, *asked: Question) -> None:
+    """A row for each of the questions' contests, and then for each of their controls."""
+    groups = dict.fromkeys([*(each for q in asked for each in q.groups + q.also), NULL])
+    controls = dict.fromkeys(each for question in asked for each in question.controls)
+    contests = {
+        f"descendants against {GROUPS[each]}": (
+            results["descendant_share"].sel(group=each),
+            rows(tables["contests"], group=each),
+            style.RED if each == NULL else style.BLUE,
+        )
+        for each in groups
+    } | {
+        in_words(each): (
+            results["control_share"].sel(control=each),
+            rows(tables["controls"], control=each),
+            style.RED,
+        )
+        for each in controls
+    }
+    scatter = np.linspace(0.15, 0.4, results.sizes["seed"])
+    for y, (by_seed, median, colour) in enumerate(contests.values()):
+        ax.plot(by_seed, y + scatter, ".", color=colour, alpha=0.35, markeredgewidth=0)
+        ax.plot(median["estimate"], y, "o", color=colour, markersize=4)
+        ax.hlines(y, median["low"], median["high"], color=colour, linewidth=1)
+    ax.axvline(0.5, color=style.GREY, linewidth=0.6, linestyle=":", zorder=0)
+    ax.set_yticks(
+        range(len(contests)), [name.replace("against ", "against\n") for name in contests]
+    )
+    ax.set(xlim=(-0.04, 1.04), ylim=(len(contests) - 0.4, -0.5), xlabel="share of the world")

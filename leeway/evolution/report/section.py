@@ -11,6 +11,7 @@ from leeway.evolution.report.tables import tabulate
 from leeway.evolution.report.watch import watch_page
 from leeway.jobs.code import Code
 from leeway.report.section import Section
+from leeway.store.datasets import settings_of
 
 
 def world_section(results: xr.Dataset, figures: Sequence[Code], template: Path) -> Section:
@@ -18,5 +19,5 @@ def world_section(results: xr.Dataset, figures: Sequence[Code], template: Path) 
     section = Section.about("Evolution", results, tables, world_flags(results))
     section.pages = {f"watch/{section.title}.html": watch_page(results, template)}
     section.add_figures(figures, results, tables)
-    section.answers = answers.about_a_world(tables)
+    section.answers = answers.about_a_world(tables, settings_of(results)["plasticity"])
     return section

@@ -13,50 +13,24 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
     def medians(*names: str) -> pd.DataFrame:
         return median_over_seeds(results[list(names)].to_dataarray("quantity"))
 
-    return {
+    intake = results[["intake", "descendant_intake"]]
+    intake["descendants_less_group"] = intake["descendant_intake"] - intake["intake"]
+    inheritance = ["parent_learning", "inherited_learning", "inherited_null", "inherited_positive"]
+    tables = {
         "population": medians("population", "plant_cover", "generation", "plasticity"),
-        "adaptation": mean_over_seeds(results["intake"]),
+        "contests": median_over_seeds(results["descendant_share"]),
+        "controls": median_over_seeds(results["control_share"]),
+        "intake": mean_over_seeds(intake.to_dataarray("quantity")),
         "memory": medians(*_LEAKS),
-        "plasticity": mean_over_seeds(results["net_intake"]),
-        "inheritance": results[["parent_learning", "inherited_learning"]]
-        .to_dataframe()
-        .reset_index(),
-        "replay": median_over_seeds(results["parted"]),
-        "effects": effects(results),
+        "inheritance": results[inheritance].to_dataframe().reset_index(),
+        "replay": medians("parted", "parted_null", "parted_positive"),
         "lineages": lineages(results),
     }
-
-
-def effects(results: xr.Dataset) -> pd.DataFrame:
-    """Each seed's own contrasts: medians of ratios and times, and means of differences."""
-    intake = results["intake"].to_dataset("group")
-    parted = results["parted"] > 0
-    first_parted = parted.idxmax("replay_tick").where(parted.any("replay_tick"), np.inf)
-    medians = {
-        "descendants over founders": intake["descendants"] / intake["founders"],
-        "descendants over drift": intake["descendants"] / intake["drift"],
-        "ticks until the twin parts": first_parted.where(~results["extinct"]),
-    }
-    means = differences(results)
-    return pd.concat(
-        [
-            median_over_seeds(xr.Dataset(medians).to_dataarray("effect")).assign(
-                statistic="median"
-            ),
-            mean_over_seeds(xr.Dataset(means).to_dataarray("effect")).assign(statistic="mean"),
-        ]
-    )
-
-
-def differences(results: xr.Dataset) -> dict[str, xr.DataArray]:
-    """What memory, plasticity and selection are worth in each seed's world."""
-    net, final = results["net_intake"].to_dataset("condition"), results.isel(tick=-1, drop=True)
-    return {
-        "memory less wiped": net["as evolved"] - net["memory wiped"],
-        "plasticity less off": net["plasticity on"] - net["plasticity off"],
-        "plasticity less yoked": net["plasticity on"] - net["plasticity yoked"],
-        "leak less drift": final["leak"] - final["drift_leak"],
-    }
+    if "preference" in results:
+        first = results["preference"].sel(copy="first", drop=True)
+        forks = xr.Dataset({"preference": first, "strength": abs(first)}).mean("fork")
+        tables["fork"] = mean_over_seeds(forks.to_dataarray("quantity"))
+    return tables
 
 
 def lineages(results: xr.Dataset) -> pd.DataFrame:
@@ -65,7 +39,7 @@ def lineages(results: xr.Dataset) -> pd.DataFrame:
     variance, size = results["response_variance"].values.T, results.sizes["sample"]
     means = (
         results["response"]
-        .transpose("group", ...)
+        .transpose("stock", ...)
         .values.reshape(*variance.shape, -1)
         .astype(float)
     )
@@ -78,11 +52,11 @@ def lineages(results: xr.Dataset) -> pd.DataFrame:
             (squares[:, first] + squares[:, second] - 2 * products[:, first, second]).clip(min=0)
         ),
         {
-            "group": results["group"],
+            "stock": results["stock"],
             "first_seed": ("pair", seeds[first]),
             "second_seed": ("pair", seeds[second]),
         },
-        ["group", "pair"],
+        ["stock", "pair"],
     )
     within = median_over_seeds((2 * results["response_variance"]) ** 0.5)
     return pd.concat(

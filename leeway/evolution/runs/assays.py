@@ -1,219 +1,211 @@
-"""The job that tests a block's descendants in fresh worlds."""
+"""The job that tests a block's descendants, and the controls that go with each test."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import torch
 import xarray as xr
 from torch import Tensor
 
-from leeway.compute import controller
-from leeway.compute.controller import ACTION_NAMES, HIDDEN, LEAK, WEIGHTS
-from leeway.compute.devices import Backend, computing_on
-from leeway.compute.streams import Stream
+from leeway.compute.controller import ACTION_NAMES
+from leeway.compute.devices import computing_on
 from leeway.config.base import Hardware
-from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.engines.ticks import rehearsals
+from leeway.evolution.measures import fork
+from leeway.evolution.measures.contest import Rivals, contests, unable_to_learn
 from leeway.evolution.measures.drift import drifting_leak
+from leeway.evolution.measures.inheritance import inheritance, nursery_laws
+from leeway.evolution.measures.laboratory import Laboratory
+from leeway.evolution.measures.probe import record_probe, responses
+from leeway.evolution.measures.replay import replay, replay_ticks
 from leeway.evolution.settings import Habitat, Tests
-from leeway.evolution.worlds.genomes import founder_genomes
-from leeway.evolution.worlds.state import NEVER, Laws, founder_count, whole_blocks
-from leeway.store.datasets import quantity
+from leeway.evolution.worlds import yardsticks
+from leeway.evolution.worlds.state import BLIND, FORGETFUL, YOKED, Laws
+from leeway.stats.double_pass import DIFFERENCES
+from leeway.store.datasets import merge, quantity
 from leeway.store.origins import provenance
 
-# How the descendants live in each test. All of them are barred from breeding.
-CONDITIONS = {
-    "memory wiped": {"remembers": 0},
-    "plasticity on": {"learns": 1},
-    "plasticity off": {"learns": 0},
-    "plasticity yoked": {"learns": 1, "yoked": 1},
-    "as evolved": {},
+_SAMPLES = {
+    "founders": "founder_genome",
+    "descendants": "genome",
+    "drift": "drift_genome",
+    "evolved without memory": "memoryless_genome",
 }
-_PROBE_TICKS, _PROBE_ORGANISMS = 16, 16
-_WARM_UP = 200
-_REPLAY_READINGS = 100
+_INTAKE = "energy/organism/tick"
+_LONGEST_LESSON = 100
 
 
 def run_tests(
-    block: xr.Dataset, *, habitat: Habitat, tests: Tests, hardware: Hardware
+    block: xr.Dataset,
+    *,
+    habitat: Habitat,
+    built_in: Mapping[str, Habitat],
+    tests: Tests,
+    hardware: Hardware,
 ) -> xr.Dataset:
-    seeds, extinct = block["seed"].values.tolist(), block["population"].values[:, -1] == 0
+    """The `built_in` worlds are those in which the built genomes' abilities are known to pay."""
     with computing_on(hardware) as backend:
-        founders = torch.tensor(block["founder_genome"].values, device=backend.device)
+        lab = Laboratory(habitat, block["seed"].values.tolist(), backend)
+        backend.vet(rehearsals(sorts_of_laws(lab, built_in), backend.device))
         # An extinct world's place in the batch is taken by founders, whose results are then erased.
-        descendants, drift = (
-            torch.tensor(block[name].fillna(block["founder_genome"]).values, device=backend.device)
-            for name in ("genome", "drift_genome")
+        samples = {
+            group: torch.tensor(
+                block[name].fillna(block["founder_genome"]).values, device=backend.device
+            )
+            for group, name in _SAMPLES.items()
+        }
+        probe, descendants = record_probe(lab), samples["descendants"]
+        exists = xr.concat([block[name][:, 0, 0].notnull() for name in _SAMPLES.values()], "group")
+        exists = exists.drop_vars("gene").assign_coords(group=list(_SAMPLES))
+        survived = exists.sel(group="descendants", drop=True)
+        competed = _contests(lab, samples, tests)
+        answered = _responses(samples, probe)
+        forked = _fork(lab, descendants, probe, tests) if tests.fork_pairs else xr.Dataset()
+        results = merge(
+            competed.where(survived & exists.reindex(group=competed["group"], fill_value=True)),
+            answered.where(exists.rename(group="stock").sel(stock=answered["stock"])),
+            merge(_inheritance(lab, descendants, tests), _replay(lab, descendants, tests), forked)
+            .assign_coords(seed=block["seed"])
+            .where(survived),
+            _controls(lab, built_in, tests),
+            _drifting_leak(block, lab.laws),
         )
-        lab = _Laboratory(habitat, tests, seeds, backend)
-        backend.vet(rehearsals(lab.sorts_of_laws(founders.shape[1]), backend.device))
-        groups = {"founders": founders, "descendants": descendants, "drift": drift}
+    return results.assign_attrs(provenance(**backend.origin()))
 
-        intake = np.stack([lab.meals(genomes)[0] for genomes in groups.values()], 1)
-        net = np.stack(
-            [np.subtract(*lab.meals(descendants, **changes)) for changes in CONDITIONS.values()], 1
-        )
-        learned, inherited = lab.inheritance(descendants)
-        replay_ticks, parted = lab.replay(descendants)
-        means, variances = (
-            np.stack(each, 1) for each in zip(*map(lab.responses, groups.values()), strict=True)
-        )
 
-    for values in intake[:, 1:], net, learned, inherited, parted, means[:, 1:], variances[:, 1:]:
-        values[extinct] = np.nan
-    leak = np.stack(
-        [
-            drifting_leak(g, lab.laws, seed)
-            for g, seed in zip(block["generation"].values, seeds, strict=True)
-        ],
-        1,
-    )
-    rate = "energy/organism/tick"
+def sorts_of_laws(lab: Laboratory, built_in: Mapping[str, Habitat]) -> list[Laws]:
+    """Between them, every size of world and every way of breeding in the tests."""
+    nursery = nursery_laws(lab.laws)._replace(lifespan=lab.laws.lifespan, breeds=2)
+    sorts = [*map(Laws.of, built_in.values()), fork.at_fork(lab).laws, lab.laws, nursery]
+    return list({(laws.bits, laws.slots, laws.breeds): laws for laws in sorts}.values())
+
+
+def _contests(lab: Laboratory, samples: dict[str, Tensor], tests: Tests) -> xr.Dataset:
+    descendants = samples["descendants"]
+    groups = {
+        "descendants": Rivals(descendants),
+        "founders": Rivals(samples["founders"]),
+        "drift": Rivals(samples["drift"]),
+        "reflex": Rivals(yardsticks.reflex().to(descendants).expand_as(descendants)),
+        "evolved without memory": Rivals(samples["evolved without memory"], FORGETFUL),
+    } | _twins(descendants)
+    outcome = contests(lab, descendants, list(groups.values()), tests.test_ticks)
     return xr.Dataset(
         {
-            "intake": quantity("seed group", intake, "intake", rate),
-            "net_intake": quantity("seed condition", net, "intake less poison", rate),
-            "parent_learning": quantity("seed", learned, "largest change that a parent learned"),
-            "inherited_learning": quantity(
-                "seed", inherited, "largest change that this made in a child"
+            "descendant_share": quantity(
+                "seed group", outcome.host_share, "descendants' share of the world at the end"
             ),
-            "parted": quantity(
-                "seed replay_tick", parted, "share of cells that differ from the twin's"
-            ),
-            "response": quantity(
-                "seed group probe action", means, "mean output on the same senses"
-            ),
-            "response_variance": quantity(
-                "seed group", variances, "variance of outputs within a world"
-            ),
-            "drift_leak": quantity("seed tick", leak[0], "mean leak without selection"),
-            "drift_leak_low": quantity(
-                "seed tick", leak[1], "10th percentile of the leak without selection"
-            ),
-            "drift_leak_high": quantity(
-                "seed tick", leak[2], "90th percentile of the leak without selection"
+            "intake": quantity("seed group", outcome.rival_intake, "intake less poison", _INTAKE),
+            "descendant_intake": quantity(
+                "seed group", outcome.host_intake, "descendants' intake less poison", _INTAKE
             ),
         },
-        {
-            "seed": block["seed"],
-            "tick": block["tick"],
-            "group": quantity("group", list(groups), "group"),
-            "condition": quantity("condition", list(CONDITIONS), "how descendants live"),
-            "replay_tick": quantity("replay_tick", replay_ticks, "time since the nudge", "tick"),
-            "action": quantity("action", ACTION_NAMES, "action"),
-        },
-        provenance(**backend.origin()),
+        {"group": quantity("group", list(groups), "group that competes with the descendants")},
     )
 
 
-@dataclass(frozen=True)
-class _Laboratory:
-    """Tests on (world, organism, gene) genomes. Every group meets the same worlds."""
+def _twins(genomes: Tensor) -> dict[str, Rivals]:
+    return {
+        "senses cut": Rivals(genomes, BLIND, are_twins=True),
+        "memory held": Rivals(genomes, FORGETFUL, are_twins=True),
+        "plasticity off": Rivals(unable_to_learn(genomes)),
+        "plasticity yoked": Rivals(genomes, YOKED),
+    }
 
-    habitat: Habitat
-    tests: Tests
-    seeds: list[int]
-    backend: Backend
 
-    @cached_property
-    def laws(self) -> Laws:
-        return Laws.of(self.habitat)
-
-    def sorts_of_laws(self, count: int) -> list[Laws]:
-        """Between them, every size of world and every change of law in the tests of a sample."""
-        own = self.laws
-        sorts = [
-            own,
-            own._replace(slots=whole_blocks(count), breeds=0, learns=1, yoked=1, remembers=0),
-            own._replace(slots=whole_blocks(2 * count), breeds=2, learns=0),
-        ]
-        if all(laws.slots != whole_blocks(_PROBE_ORGANISMS) for laws in sorts):
-            sorts.append(own._replace(slots=whole_blocks(_PROBE_ORGANISMS)))
-        return sorts
-
-    def meals(self, genomes: Tensor, **changes: int) -> tuple[np.ndarray, np.ndarray]:
-        """Energy eaten and energy lost to poison, an organism and a tick. The dead eat nothing."""
-        count = genomes.shape[1]
-        worlds = self._fresh(genomes, "test", slots=whole_blocks(count), breeds=0, **changes)
-        worlds.advance(self.tests.test_ticks)
-        eaten, poisoned = (
-            worlds[name].sum(1).cpu().numpy() / (count * self.tests.test_ticks)
-            for name in ("eaten", "poisoned")
-        )
-        return eaten, poisoned
-
-    def inheritance(self, genomes: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        """Parents live with and without learning, and then each has a child by the same draws."""
-        count, runs = genomes.shape[1], []
-        for learns in 1, 0:
-            worlds = self._fresh(
-                genomes, "test", slots=whole_blocks(2 * count), breeds=0, learns=learns
+def _controls(lab: Laboratory, built_in: Mapping[str, Habitat], tests: Tests) -> xr.Dataset:
+    reflex, seer, rememberer, learner = (
+        build().to(lab.backend.device).expand(len(lab.seeds), 1, -1)
+        for build in (yardsticks.reflex, yardsticks.seer, yardsticks.rememberer, yardsticks.learner)
+    )
+    shares = {}
+    for world, name, hosts, groups in (
+        ("seasons", "seer", seer, ["reflex", "senses cut"]),
+        ("nights", "rememberer", rememberer, ["seer"]),
+        ("switching", "learner", learner, ["plasticity off", "plasticity yoked"]),
+    ):
+        known = _twins(hosts) | {"reflex": Rivals(reflex), "seer": Rivals(seer, FORGETFUL)}
+        rivals, own = [known[group] for group in groups], replace(lab, habitat=built_in[world])
+        outcome = contests(own, hosts, rivals, tests.test_ticks)
+        for group, share in zip(groups, outcome.host_share.T, strict=True):
+            shares[f"{name} against {group}"] = share
+    return xr.Dataset(
+        {
+            "control_share": quantity(
+                "seed control", np.column_stack([*shares.values()]), "the abler genome's share"
             )
-            worlds.laws = worlds.laws._replace(lifespan=NEVER)
-            worlds["energy"][worlds.alive] = NEVER
-            worlds.advance(min(self.tests.test_ticks, 100))
-            worlds.laws = worlds.laws._replace(breeds=2)
-            worlds.advance(1)
-            runs.append(worlds)
-        gaps = [runs[0]["weights"] - runs[1]["weights"], runs[0]["genome"] - runs[1]["genome"]]
-        in_children = torch.cat([gap[:, count : 2 * count] for gap in gaps], -1)
-        learned, inherited = (
-            gap.abs().amax((1, 2)).double().cpu().numpy()
-            for gap in (gaps[0][:, :count], in_children)
-        )
-        return learned, inherited
+        },
+        {"control": quantity("control", list(shares), "contest between built genomes")},
+    )
 
-    def replay(self, genomes: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        """Ticks, and the share of squares whose plant or crowd differs from the nudged twin's."""
-        worlds = self._fresh(
-            genomes[:, np.arange(founder_count(self.habitat)) % genomes.shape[1]], "replay"
-        )
-        worlds.advance(_WARM_UP)
-        twin = worlds.copy()
-        for weights, seed in zip(twin["weights"], self.seeds, strict=True):
-            weights += self.tests.nudge * Stream(seed, "nudge", weights.device).normal(
-                len(weights), WEIGHTS
-            )
-        ticks = np.unique(
-            np.linspace(0, self.tests.replay_ticks, _REPLAY_READINGS + 1).round().astype(int)
-        )
-        shares = []
-        for stretch in np.diff(ticks, prepend=0).tolist():
-            worlds.advance(stretch)
-            twin.advance(stretch)
-            shares.append(
-                ((worlds["plant"] != twin["plant"]) | (worlds["crowd"] != twin["crowd"])).sum(1)
-            )
-        return ticks, torch.stack(shares, 1).cpu().numpy() / self.habitat.size**2
 
-    def responses(self, genomes: Tensor) -> tuple[np.ndarray, np.ndarray]:
-        """On the probe's senses: each world's mean (probe, action) outputs, and their variance."""
-        means, variances = [], []
-        for own in genomes.cpu():
-            hidden, outputs = own.new_zeros(len(own), _PROBE_ORGANISMS, HIDDEN), []
-            for senses in self._probe:
-                hidden = controller.next_hidden(own, own[:, LEAK, None, None], senses, hidden)
-                outputs.append(controller.outputs(own, hidden))
-            answers = torch.cat(outputs, 1).numpy()
-            means.append(answers.mean(0))
-            variances.append(answers.var(0, ddof=1).mean(dtype=float))
-        return np.stack(means), np.array(variances)
+def _inheritance(lab: Laboratory, genomes: Tensor, tests: Tests) -> xr.Dataset:
+    meanings = {
+        "parent_learning": "largest change that a parent learned",
+        "inherited_learning": "largest change that this made in a child",
+        "inherited_null": "the same, if the parent learned nothing",
+        "inherited_positive": "the same, if what it learned is written into its genome",
+    }
+    return _named(
+        "seed", inheritance(lab, genomes, min(tests.test_ticks, _LONGEST_LESSON)), meanings
+    )
 
-    @cached_property
-    def _probe(self) -> list[Tensor]:
-        """What a few founders sense in their first ticks in one world, the same for every seed."""
-        laws = self.laws._replace(slots=whole_blocks(_PROBE_ORGANISMS))
-        worlds = Worlds.stocked(
-            founder_genomes(0, _PROBE_ORGANISMS)[None], laws, [0], "probe", self.backend
-        )
-        senses = []
-        for _ in range(_PROBE_TICKS):
-            worlds.advance(1)
-            senses.append(worlds["senses"][0, :_PROBE_ORGANISMS].cpu().clone())
-        return senses
 
-    def _fresh(self, genomes: Tensor, purpose: str, **changes: int) -> Worlds:
-        return Worlds.stocked(
-            genomes, self.laws._replace(**changes), self.seeds, purpose, self.backend
-        )
+def _replay(lab: Laboratory, genomes: Tensor, tests: Tests) -> xr.Dataset:
+    meanings = {
+        "parted": "share of squares that differ from a nudged twin's",
+        "parted_null": "share of squares that differ from an untouched twin's",
+        "parted_positive": "share of squares that differ from a twin's with other random events",
+    }
+    ticks = quantity("replay_tick", replay_ticks(tests), "time since the nudge", "tick")
+    parted = _named("seed replay_tick", replay(lab, genomes, tests), meanings)
+    return parted.assign_coords(replay_tick=ticks)
+
+
+def _responses(samples: dict[str, Tensor], probe: Tensor) -> xr.Dataset:
+    stocks = ["founders", "descendants", "drift"]
+    means, variances = zip(*(responses(samples[each], probe) for each in stocks), strict=True)
+    return xr.Dataset(
+        {
+            "response": quantity(
+                "seed stock probe action", np.stack(means, 1), "mean output on the same senses"
+            ),
+            "response_variance": quantity(
+                "seed stock", np.stack(variances, 1), "variance of outputs within a world"
+            ),
+        },
+        {
+            "stock": quantity("stock", stocks, "whose genomes"),
+            "action": quantity("action", ACTION_NAMES, "action"),
+        },
+    )
+
+
+def _fork(lab: Laboratory, genomes: Tensor, probe: Tensor, tests: Tests) -> xr.Dataset:
+    found = fork.preferences(lab, genomes, probe, tests)
+    preference = quantity("seed reason fork copy", found, "preference for green at the end")
+    return xr.Dataset(
+        fork.double_pass(found).variables("seed difference") | {"preference": preference},
+        {
+            "difference": quantity("difference", DIFFERENCES, "what sets the copies apart"),
+            "reason": quantity("reason", fork.REASONS, "sign of green's worth less purple's"),
+            "copy": quantity("copy", fork.COPIES, "copy"),
+        },
+    )
+
+
+def _drifting_leak(block: xr.Dataset, laws: Laws) -> xr.Dataset:
+    meanings = {
+        "drift_leak": "mean leak without selection",
+        "drift_leak_low": "10th percentile of the leak without selection",
+        "drift_leak_high": "90th percentile of the leak without selection",
+    }
+    each = zip(block["generation"].values, block["seed"].values.tolist(), strict=True)
+    leaks = np.stack([drifting_leak(generations, laws, seed) for generations, seed in each], 1)
+    return _named("seed tick", leaks, meanings).assign_coords(tick=block["tick"])
+
+
+def _named(dims: str, arrays: np.ndarray, meanings: dict[str, str]) -> xr.Dataset:
+    named = zip(meanings.items(), arrays, strict=True)
+    return xr.Dataset({name: quantity(dims, values, text) for (name, text), values in named})

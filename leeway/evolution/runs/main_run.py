@@ -1,4 +1,7 @@
-"""The evolution job: the main run of a block of seeds of one world."""
+"""The evolution job: the main run of a block of seeds of one world.
+
+Each seed's world evolves twice from the same start: as it is, and without memory.
+"""
 
 import numpy as np
 import torch
@@ -16,7 +19,7 @@ from leeway.evolution.measures.drift import drifted
 from leeway.evolution.measures.usual import usual_senses
 from leeway.evolution.settings import Habitat, Records
 from leeway.evolution.worlds.genomes import founder_genomes
-from leeway.evolution.worlds.state import Laws, founder_count
+from leeway.evolution.worlds.state import FORGETFUL, Laws, founder_count
 from leeway.store.datasets import quantity
 from leeway.store.origins import provenance
 from leeway.store.saves import Saves
@@ -38,8 +41,9 @@ def evolve_block(
     with computing_on(hardware) as backend:
         laws = Laws.of(habitat)
         backend.vet(rehearsals([laws], backend.device))
-        worlds = Worlds.stocked(founders, laws, seeds, "main", backend)
-        censuses = [census(worlds)]
+        worlds = Worlds.stocked(founders, laws, seeds, "main", backend).copies(2)
+        worlds["lesion"][len(seeds) :] = FORGETFUL
+        censuses = [census(worlds.parts(2)[0])]
         if saved := saves.restore(backend, up_to=ticks):
             worlds.load(saved[0])
             censuses = saved[1]
@@ -49,19 +53,21 @@ def evolve_block(
                 worlds.advance(stretch)
                 bar.update(stretch)
                 if worlds.tick % every == 0:
-                    censuses.append(census(worlds))
+                    censuses.append(census(worlds.parts(2)[0]))
                 if saves.is_due() or (saves.stem and worlds.tick == ticks):
                     saves.save(
                         backend, worlds.tick, (worlds.dump(), censuses), worlds.tick == ticks
                     )
 
         if ticks % every:
-            censuses.append(census(worlds))
-        genomes, generations = _sample(worlds, seeds, records.sample)
+            censuses.append(census(worlds.parts(2)[0]))
+        (genomes, generations), (memoryless, _) = (
+            _sample(own, seeds, records.sample) for own in worlds.parts(2)
+        )
         first = founders[:, np.arange(records.sample) % founders.shape[1]]
         births = torch.tensor(np.nan_to_num(generations), device=backend.device)
         drift = drifted(first.to(backend.device), births, laws, seeds).cpu().numpy()
-        usual = usual_senses(worlds, min(ticks, habitat.year_ticks))
+        usual = usual_senses(worlds, min(ticks, habitat.year_ticks))[: len(seeds)]
 
     counts, drift = np.stack(censuses).T, np.where(np.isnan(genomes), np.nan, drift)
     return xr.Dataset(
@@ -74,6 +80,9 @@ def evolve_block(
             "founder_genome": quantity("seed sample gene", first, "genomes of founders"),
             "drift_genome": quantity(
                 "seed sample gene", drift, "founders mutated as often, without selection"
+            ),
+            "memoryless_genome": quantity(
+                "seed sample gene", memoryless, "genomes that evolved without memory"
             ),
             "usual_senses": quantity("seed sense", usual, "mean of the descendants' senses"),
             "sample_generation": quantity("seed sample", generations, "births since the founder"),

@@ -85,12 +85,13 @@ def record(blocks: list[xr.Dataset], *, habitat: Habitat, ticks: int) -> xr.Data
 def _frame(worlds: Worlds, genomes: dict[int, np.ndarray]) -> dict[str, np.ndarray]:
     """Take a tick, and note the world before it and the thoughts of all who live through it."""
     laws, tick = worlds.laws, torch.tensor(worlds.tick)
+    now = rules.moment(worlds.state, laws, tick, 0)
     storm = rules.storm(worlds.state, laws, tick, torch.arange(len(worlds.state.plant)))
     frame = {
         "plant": worlds["plant"].numpy().astype(np.int8),
         "storm": (storm[None] / FULL).numpy(),
-        "warmth": (rules.warmth(laws, tick)[None] / FULL).numpy(),
-        "better": rules.better_plant(laws, tick)[None].numpy(),
+        "warmth": (now.warmth[None] / FULL).numpy(),
+        "better": (1 + (now.purple_energy > now.green_energy))[None].numpy(),
     }
     # The dataset's name for a square is "cell".
     before = {name: worlds["square" if name == "cell" else name][0].clone() for name in _BODY}

@@ -3,11 +3,17 @@
 import torch
 from torch import Tensor
 
-from leeway.compute.controller import DECAY, GENES, LEAK, RATE, WEIGHT_BOUND, matrices
+from leeway.compute.controller import DECAY, GENES, LEAK, RATE, SENSE_NAMES, WEIGHT_BOUND, matrices
 from leeway.compute.streams import Stream
 
 _RANGES = {LEAK: (0.05, 0.95), RATE: (0, 1), DECAY: (0, 0.99)}
 _FOUNDER_RANGES = _RANGES | {RATE: (0, 0.2)}
+_OTHER_COLOUR = {"green": "purple", "purple": "green"}
+# For each sense, the one that would take its value if the plants swapped colours.
+MIRRORED_SENSES = [
+    SENSE_NAMES.index(" ".join(_OTHER_COLOUR.get(word, word) for word in name.split()))
+    for name in SENSE_NAMES
+]
 
 
 def gene_bounds(device: torch.device) -> tuple[Tensor, Tensor]:
@@ -27,3 +33,10 @@ def founder_genomes(seed: int, count: int) -> Tensor:
     for share, (gene, (least, most)) in zip(shares.T, _FOUNDER_RANGES.items(), strict=True):
         genomes[:, gene] = least + share * (most - least)
     return genomes.clamp(*gene_bounds(genomes.device))
+
+
+def mirrored(genomes: Tensor) -> Tensor:
+    """Controllers that treat purple plants as these treat green ones, and the other way round."""
+    mirrors = genomes.clone()
+    matrices(mirrors)[0][..., : len(SENSE_NAMES), :] = matrices(genomes)[0][..., MIRRORED_SENSES, :]
+    return mirrors

@@ -1,5 +1,6 @@
 """The state of a batch of worlds, and the laws that they share."""
 
+import math
 from typing import Any, NamedTuple
 
 import torch
@@ -16,6 +17,9 @@ NEVER = 2**40
 BLOCK = 128  # slots and squares come in multiples of this, so that a GPU's blocks are whole
 STRIDE = -(-WEIGHTS // 32) * 32  # a slot's weights are padded, to start on a cache line
 _FIRST_COVER = 0.3
+# What a test may take from an organism and its line. A blind one's plant senses, and a forgetful
+# one's hidden values, stay as they are. A yoked one learns from the next one's reinforcement.
+INTACT, BLIND, FORGETFUL, YOKED = range(4)
 
 
 class Laws(NamedTuple):
@@ -26,7 +30,8 @@ class Laws(NamedTuple):
     growth: int
     withering: int
     plant_energy: int
-    worse_energy: int
+    green_energy: int  # until the two swap
+    purple_energy: int
     switch_ticks: int
     sight_ticks: int
     year_ticks: int
@@ -40,22 +45,22 @@ class Laws(NamedTuple):
     mutation_rate: int
     mutation_size: int
     learns: int
-    # The tests change these.
     breeds: int = 1  # 0 never, 1 at will, 2 always
-    remembers: int = 1  # 0 to start each tick with no hidden values, and so no leak
-    yoked: int = 0  # 1 to learn from the next living organism's reinforcement
 
     @classmethod
     def of(cls, habitat: Habitat) -> "Laws":
         converted = {
             "bits": habitat.size.bit_length() - 1,
             "slots": whole_blocks(habitat.slots_per_cell * habitat.size**2),
-            "worse_energy": round(habitat.worse_plant * habitat.plant_energy),
+            "green_energy": habitat.plant_energy,
+            "purple_energy": round(habitat.worse_plant * habitat.plant_energy),
             "switch_ticks": habitat.switch_ticks or NEVER,
             "seasonality": round(FULL * habitat.seasonality),
             "learns": int(habitat.plasticity),
         }
-        for name in "growth", "withering", "mutation_rate", "mutation_size":
+        # Whether a gene mutates is drawn with 14 bits.
+        converted["mutation_rate"] = math.ceil(2**14 * habitat.mutation_rate) << 10
+        for name in "growth", "withering", "mutation_size":
             converted[name] = round(CERTAIN * getattr(habitat, name))
         return cls(**{name: value for name, value in habitat if name in cls._fields} | converted)
 
@@ -81,6 +86,8 @@ class State(NamedTuple):
     generation: Any
     name: Any
     parent: Any
+    line: Any  # the slot, within its world, of the ancestor that was put there
+    lesion: Any
     bid: Any
     dish: Any  # the kind of plant that was bid for
     meal: Any  # the last tick's gain or loss from it
@@ -95,6 +102,9 @@ class State(NamedTuple):
     spent: Any
     births: Any
     refused: Any  # births for which there was no slot
+    # Running totals over the line that started in the slot.
+    gained: Any  # energy eaten, less poison
+    lived: Any  # ticks
     # Floats: one, or a row, for each slot.
     reinforcement: Any
     senses: Any
@@ -156,7 +166,7 @@ def new_state(laws: Laws, seeds: list[int], purpose: str, genomes: Tensor) -> St
         # Ages differ a little, or all who survive would die on the same tick.
         arrays["age"][world, :count] = (age * (laws.lifespan // 4)).long()
     arrays["energy"][:, :count] = laws.birth_energy
-    arrays["name"][:] = torch.arange(laws.slots)
+    arrays["name"][:] = arrays["line"][:] = torch.arange(laws.slots)
     arrays["parent"][:] = arrays["mother"][:] = -1
     arrays["genome"].view(worlds, -1, GENES)[:, :count] = genomes
     arrays["weights"].view(worlds, -1, STRIDE)[:, :count, :WEIGHTS] = genomes[..., :WEIGHTS]

@@ -1,22 +1,36 @@
-"""What descendants eat, beside founders and drift."""
+"""Descendants in competition with founders, the reflex and their own blind twins."""
 
+import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.evolution.report.marks import paired
+from leeway.evolution.report.marks import SHARES, has_descendants, shares
+from leeway.evolution.report.questions import ADAPTATION, NULL, SIGHT
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables
+from leeway.report.prose import Tables, rows
 
 
 @drawing(
-    "Adaptation. Mean food taken in the same fresh worlds, with a line for each seed. The drift"
-    " group are founders mutated as often as the descendants, without selection.",
+    f"Adaptation and sight. Left: {SHARES} Right: what each side ate in the descendants' contests,"
+    " less poison, as means over seeds.",
+    when=has_descendants,
     place=20,
+    table="contests",
+    about=(ADAPTATION.text, SIGHT.text),
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (ax,) = style.panels(1)
-    paired(ax, tables["adaptation"], results["intake"], ["founders", "drift", "descendants"])
-    ax.set_ylim(0, None)
-    style.mark_empty(figure)
+    figure, (left, right) = style.panels(2, height=2.8)
+    shares(left, results, tables, ADAPTATION, SIGHT)
+    groups = ["reflex", "drift", "founders", "senses cut", NULL]
+    for shift, marker, colour, quantity, name in (
+        (-0.1, "o", style.BLUE, "descendant_intake", "descendants"),
+        (0.1, "s", style.GREY, "intake", "their rivals"),
+    ):
+        own = rows(tables["intake"], quantity=quantity).set_index("group").loc[groups]
+        style.dots(right, own, np.arange(len(groups)) + shift, marker, color=colour, label=name)
+    right.set_xticks(range(len(groups)), ["reflex", "mutants", "founders", "senses\ncut", "self"])
+    right.set_ylabel(style.label(results["intake"]).replace(" (", "\n("))
+    style.guide(right, 0)
+    right.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
     return figure

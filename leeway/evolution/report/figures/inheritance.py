@@ -1,33 +1,30 @@
 """Whether what parents learn reaches their children."""
 
-import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from leeway.evolution.report.marks import has_descendants
+from leeway.evolution.report.questions import INHERITANCE
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 
 
 @drawing(
-    "No inheritance. Parents live with and without learning, and then breed with the same"
-    " mutation draws. Each point is a seed.",
+    "Inheritance. Parents live with and without learning, and then breed with the same mutation"
+    " draws. Each point is a seed.",
+    when=has_descendants,
     place=50,
+    table="inheritance",
+    about=INHERITANCE,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (ax,) = style.panels(1)
     table = tables["inheritance"]
-    ax.plot(table["parent_learning"], table["inherited_learning"], "o")
-    reach = np.nanmax([*table["parent_learning"], 1e-6]) * 1.05
-    ax.plot(
-        [0, reach],
-        [0, reach],
-        "--",
-        color=style.GREY,
-        linewidth=0.8,
-        label="if it were inherited",
-    )
+    learned = table["parent_learning"]
+    ax.plot(learned, table["inherited_learning"], "o", label="as in the world")
+    ax.plot(learned, table["inherited_positive"], "s", label="learning written into the genome")
+    ax.plot(0 * learned, table["inherited_null"], "D", label="nothing learned")
     ax.set(xlabel="largest change learned by a parent", ylabel="largest change in a child")
     ax.legend()
-    style.mark_empty(figure)
     return figure

@@ -3,7 +3,8 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.evolution.report.marks import over_time, paired
+from leeway.evolution.report.marks import SHARES, has_descendants, over_time, shares
+from leeway.evolution.report.questions import MEMORY
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
@@ -11,12 +12,14 @@ from leeway.report.prose import Tables, rows
 
 @drawing(
     "Memory. Left: the population's mean leak, between its 10th and 90th percentiles, beside"
-    " what mutation alone would do. Right: descendants with their hidden values set to 0 before"
-    " every tick.",
+    f" what mutation alone would do. Right: {SHARES}",
+    when=has_descendants,
     place=30,
+    table="contests",
+    about=MEMORY.text,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (left, right) = style.panels(2, width_ratios=[2, 1])
+    figure, (left, right) = style.panels(2)
     for prefix, colour, name in (
         ("", style.BLUE, "evolving"),
         ("drift_", style.RED, "mutation alone"),
@@ -27,6 +30,5 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
             left.plot(own["tick"], own["estimate"], ":", color=colour, linewidth=0.8)
     left.set(ylabel="leak", ylim=(0, 1))
     left.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    paired(right, tables["plasticity"], results["net_intake"], ["as evolved", "memory wiped"])
-    style.mark_empty(figure)
+    shares(right, results, tables, MEMORY)
     return figure

@@ -13,6 +13,7 @@ from leeway.report.prose import Tables
     "The main run. The population follows the seasons. A generation counts the births since a"
     " founder.",
     place=10,
+    table="population",
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(2)

@@ -4,15 +4,21 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from leeway.evolution.report.marks import has_descendants
+from leeway.evolution.report.questions import REPLAY
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables
+from leeway.report.prose import Tables, rows
 
 
 @drawing(
-    "Replay. Left: how a world parts from a twin whose weights were nudged, with a line for"
-    " each seed. Right: how differently two organisms answer the same senses.",
+    "Replay. Left: how a world parts from a twin whose weights were nudged, with a faint line"
+    " for each seed, and from the two controls. Right: how differently two organisms answer the"
+    " same senses.",
+    when=has_descendants,
     place=60,
+    table="replay",
+    about=REPLAY,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (left, right) = style.panels(2)
@@ -20,14 +26,16 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     left.plot(
         parted["replay_tick"], parted.values[:64].T, color=style.GREY, linewidth=0.4, alpha=0.4
     )
-    style.band(left, tables["replay"], "replay_tick")
-    left.set(xlabel=style.label(parted["replay_tick"]), ylabel="share of cells that differ")
+    twins = {"parted": "nudged", "parted_positive": "other events", "parted_null": "untouched"}
+    for quantity, name in twins.items():
+        style.band(left, rows(tables["replay"], quantity=quantity), "replay_tick", label=name)
+    left.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, columnspacing=1)
+    left.set(xlabel=style.label(parted["replay_tick"]), ylabel="share of squares that differ")
     for shift, marker, (name, own) in zip(
         (-0.1, 0.1), "os", tables["lineages"].groupby("organisms"), strict=True
     ):
         style.dots(right, own, np.arange(len(own)) + shift, marker=marker, label=name)
-    right.set_xticks(range(results.sizes["group"]), results["group"].values)
+    right.set_xticks(range(results.sizes["stock"]), results["stock"].values)
     right.set(ylabel="gap between outputs", xlim=(-0.4, 2.4), ylim=(0, None))
     right.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-    style.mark_empty(figure)
     return figure
