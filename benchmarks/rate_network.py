@@ -17,8 +17,9 @@ from leeway.decision.models.rate import random_coupling, random_input_weights
 from leeway.decision.settings import Grid
 
 DT = 0.1
+GRID = Grid(gains=Grid().gains[:12])  # 96 cells, as in every release's figures
 GAINS, NOISES = (
-    axis.reshape(-1, 1, 1).astype(np.float32) for axis in np.meshgrid(Grid().gains, Grid().noises)
+    axis.reshape(-1, 1, 1).astype(np.float32) for axis in np.meshgrid(GRID.gains, GRID.noises)
 )
 
 
@@ -31,6 +32,7 @@ def race(units: int, seeds: int, trials: int, steps: int, device: torch.device) 
                 leeway.simulate,
                 network,
                 seeds=seeds,
+                gains=GRID.gains,
                 trials=trials,
                 steps=steps,
                 device=device.type,

@@ -27,7 +27,7 @@ class AnyTarget(training.Target, Compared):
 
 class AnyNetwork(decision.Network, Compared):
     cell_dimensions = {"gains": "gain", "noises": "noise"}
-    other_dimensions = {"coherences", "nudge_sizes"}
+    other_dimensions = {"coherences", "durations", "nudge_sizes"}
     only_drawn = set(decision.Scoring.model_fields)
 
 

@@ -5,42 +5,52 @@ from itertools import groupby
 import numpy as np
 import xarray as xr
 
+from leeway.decision.measures.curves import decision_time, horizon
 from leeway.decision.measures.information import choice_tables, table_information
 from leeway.decision.measures.psychometrics import fit_counts
-from leeway.decision.settings import Criteria
+from leeway.decision.settings import Battery, Criteria, Probes
 from leeway.store import origins
 from leeway.store.datasets import join, merge, quantity
 
-_CELL = "seed gain noise"
+_OF_CONTROLS = ["ftle", "open_at_tie", "responsive", "right_count", "mutual_information"]
 
 
 def combine(
     batteries: list[xr.Dataset],
-    noiseless_runs: list[xr.Dataset],
+    spectra: list[xr.Dataset],
     learned: list[xr.Dataset],
+    studies: list[xr.Dataset],
     criteria: Criteria,
+    battery: Battery,
+    probes: Probes,
 ) -> xr.Dataset:
-    tiles = _assemble(batteries, "seed", "gain", "noise")
-    noiseless = _assemble(noiseless_runs, "seed", "gain")
-    derived = _control(tiles, criteria) | _evidence(tiles, criteria) | _chaos(noiseless["spectrum"])
+    from leeway.decision.runs.controls import simulate_controls  # the report does without torch
+
+    tiles = _summed_up(_assemble(batteries, "seed", "gain", "noise"), criteria)
+    by_size = tiles["flips_by_size"].sortby("noise").isel(noise=0, drop=True)
+    controls = _summed_up(
+        simulate_controls(battery, probes, tiles["seed"].values.tolist()), criteria
+    )
+    parts = [controls[_OF_CONTROLS].rename({name: f"known_{name}" for name in _OF_CONTROLS})]
+    if spectra:
+        by_path = _assemble(spectra, "seed", "gain")["spectrum"]
+        parts.append(_chaos(by_path).reindex(seed=tiles["seed"]))
+    if learned:
+        parts.append(join(learned, "seed"))
+    results = merge(tiles.assign(flips_by_size=by_size), *parts, *studies)
+
     # A seed whose world died out has no controller, and its simulation was of NaNs.
     present = tiles["ftle"].notnull().any(["gain", "noise"])
-    results = merge(tiles.assign(derived), noiseless)
-    if learned:
-        results = merge(results, join(learned, "seed"))
     for name, values in results.items():
         if "seed" in values.dims and not present.all():
             results[name] = values.where(
                 present, np.nan if values.dtype.kind == "f" else values.dtype.type(0)
             )
     results["present"] = quantity("seed", present, "the seed has a network")
-    stages = {"trials": batteries, "noiseless runs": noiseless_runs, origins.TEACHING: learned}
+    by_default = "own" if "decodable_count" in results else "fitted"
+    results.attrs["readout"] = by_default if battery.readout == "auto" else battery.readout
+    stages = {"trials": batteries, "spectra": spectra, origins.TEACHING: learned}
     return origins.recorded(results, stages)
-
-
-def horizon(control: np.ndarray, threshold: float) -> np.ndarray:
-    """The last lag before control first falls below the threshold; 0 if it starts below."""
-    return np.maximum(np.logical_and.accumulate(control >= threshold, -1).sum(-1) - 1, 0)
 
 
 def kaplan_yorke_dimension(spectrum: np.ndarray) -> np.ndarray:
@@ -70,48 +80,63 @@ def _assemble(shards: list[xr.Dataset], *dims: str) -> xr.Dataset:
     return join([_assemble(list(group), *dims[1:]) for _, group in groups], dims[0])
 
 
-def _control(tiles: xr.Dataset, criteria: Criteria) -> dict[str, xr.Variable]:
-    control, unit = tiles["control"].values, tiles["lag"].attrs["units"]
+def _summed_up(tiles: xr.Dataset, criteria: Criteria) -> xr.Dataset:
+    cell = " ".join(map(str, tiles["ftle"].dims))
+    return tiles.assign(_control(tiles, criteria, cell) | _evidence(tiles, criteria, cell))
+
+
+def _control(tiles: xr.Dataset, criteria: Criteria, cell: str) -> dict[str, xr.Variable]:
+    control, unit, pulsed = tiles["control"].values, tiles["lag"].attrs["units"], f"{cell} pulse"
     reach = horizon(control, criteria.control_threshold).astype(float)
-    outlasts = (control >= criteria.control_threshold).all(-1)
-    accuracy = tiles["accuracy_over_time"].values
-    decided = accuracy >= criteria.decision_accuracy
-    time = np.where(decided.any(-1), tiles["time"].values[decided.argmax(-1)], np.nan)
+    outlasts = control[..., -1] >= criteria.control_threshold
+    curves = tiles["accuracy_over_time"]
+    time = decision_time(curves["time"].values, curves.values, criteria.decision_accuracy)
+    covers = reach >= time[..., None]
     return {
-        "horizon": quantity(_CELL, reach, "control horizon", unit),
-        "horizon_censored": quantity(_CELL, outlasts, "control outlasted the last lag"),
-        "decision_time": quantity(_CELL, time, "decision time", unit),
-        "responsive": quantity(_CELL, reach >= time, "the horizon covers the decision time"),
+        "horizon": quantity(pulsed, reach, "control horizon", unit),
+        "horizon_censored": quantity(pulsed, outlasts, "control outlasted the last lag"),
+        "decision_time": quantity(cell, time, "decision time", unit),
+        "responsive": quantity(pulsed, covers, "the horizon covers the decision time"),
     }
 
 
-def _evidence(tiles: xr.Dataset, criteria: Criteria) -> dict[str, xr.Variable]:
-    right, trials = tiles["right_count"].values, tiles["trial_count"].values
+def _evidence(tiles: xr.Dataset, criteria: Criteria, cell: str) -> dict[str, xr.Variable]:
+    trials, coherences = tiles["trial_count"].values, tiles["coherence"].values
     levels, plus, shown = signed_counts(tiles)
     fits, errors = fit_counts(levels, plus.reshape(-1, len(levels)), shown, criteria.lapse)
     slope, bias, lapse = fits.T.reshape(3, *plus.shape[:-1])
-    bits = table_information(choice_tables(right, trials, tiles["coherence"].values))
-    return {
-        "accuracy": quantity(f"{_CELL} coherence", right.sum(-1) / trials.sum(-1), "accuracy"),
-        "slope": quantity(_CELL, slope, "psychometric slope"),
-        "slope_error": quantity(
-            _CELL, errors[:, 0].reshape(slope.shape), "standard error of slope"
-        ),
-        "bias": quantity(_CELL, bias, "psychometric bias"),
-        "lapse": quantity(_CELL, lapse, "lapse rate"),
-        "mutual_information": quantity(_CELL, bits, "information in the choice", "bit"),
+    found = {
+        "slope": quantity(cell, slope, "psychometric slope"),
+        "slope_error": quantity(cell, errors[:, 0].reshape(slope.shape), "standard error of slope"),
+        "bias": quantity(cell, bias, "psychometric bias"),
+        "lapse": quantity(cell, lapse, "lapse rate"),
     }
 
+    def accuracy(counts: str, long_name: str) -> xr.Variable:
+        shares = tiles[counts].values.sum(-1) / trials.sum(-1)
+        return quantity(f"{cell} coherence", shares, long_name)
 
-def _chaos(spectrum: xr.DataArray) -> dict[str, xr.Variable]:
-    values = spectrum.values
+    def information(counts: str, long_name: str) -> xr.Variable:
+        bits = table_information(choice_tables(tiles[counts].values, trials, coherences))
+        return quantity(cell, bits, long_name, "bit")
+
+    found["accuracy"] = accuracy("right_count", "accuracy")
+    found["mutual_information"] = information("right_count", "information in the choice")
+    if "decodable_count" in tiles:
+        found["decodable_accuracy"] = accuracy("decodable_count", "accuracy of a fitted readout")
+        found["decodable_information"] = information("decodable_count", "decodable information")
+    return found
+
+
+def _chaos(spectrum: xr.DataArray) -> xr.Dataset:
+    """Means over the paths, as `ftle` is a mean over trials."""
+    values, dims = spectrum.values, "seed gain path"
     # The sum of positive exponents is known only if a negative one was reached.
     entropy = np.where(values[..., -1] < 0, values.clip(min=0).sum(-1), np.nan)
-    return {
-        "dimension": quantity(
-            "seed gain", kaplan_yorke_dimension(values), "Kaplan-Yorke dimension"
-        ),
-        "entropy_rate": quantity(
-            "seed gain", entropy, "entropy rate", f"nat{spectrum.attrs['units'][1:]}"
-        ),
+    rate = f"nat{spectrum.attrs['units'][1:]}"
+    by_path = {
+        "spectrum": spectrum,
+        "dimension": quantity(dims, kaplan_yorke_dimension(values), "Kaplan-Yorke dimension"),
+        "entropy_rate": quantity(dims, entropy, "entropy rate", rate),
     }
+    return xr.Dataset(by_path).mean("path", skipna=False, keep_attrs=True)

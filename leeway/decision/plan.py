@@ -1,6 +1,7 @@
 """The jobs that make a network's dataset."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from leeway.config.base import Hardware
@@ -10,15 +11,15 @@ from leeway.decision.settings import (
     Criteria,
     Grid,
     Network,
-    Noiseless,
     Probes,
+    Procedure,
     Scoring,
-    Task,
+    Spectrum,
 )
 from leeway.jobs.cutting import blocks, per_cpu_job
 from leeway.jobs.job import Job, dataset_job
 
-_SEEDS, _GAINS, _NOISES = 16, 12, 8  # in a GPU's job
+_SEEDS, _GAINS, _NOISES = 16, 16, 8  # in a GPU's job
 
 
 def plan_dataset(
@@ -29,7 +30,7 @@ def plan_dataset(
     `evolutions` are the jobs whose results hold evolved controllers.
     """
     seeds_a_job, gains_a_job, noises_a_job = _tile(network, for_gpu)
-    batteries, noiseless, made = [], [], []
+    batteries, spectra, made = [], [], []
     for seeds in blocks(network.seeds, seeds_a_job):
         block = Block(network, seeds, hardware, evolutions)
         makers = network.of_kind.makers(block)
@@ -37,16 +38,22 @@ def plan_dataset(
         for gains in blocks(network.gains, gains_a_job):
             for noises in blocks(network.noises, noises_a_job):
                 batteries.append(_battery(block, makers, Grid(gains=gains, noises=noises)))
-        for gains in blocks(network.gains, gains_a_job * noises_a_job):
-            noiseless.append(_noiseless(block, makers, Grid(gains=gains, noises=[0])))
+        if first := [seed for seed in seeds if seed in network.seeds[: network.spectrum_seeds]]:
+            for gains in blocks(network.gains, gains_a_job * noises_a_job):
+                spectra.append(_spectrum(replace(block, seeds=first), makers, gains))
     return dataset_job(
         f"decision/{network.name}",
         "leeway.decision.combine:combine",
-        {"criteria": network.only(Criteria)},
+        {
+            "criteria": network.only(Criteria),
+            "battery": network.only(Battery),
+            "probes": network.only(Probes),
+        },
         {
             "batteries": batteries,
-            "noiseless_runs": noiseless,
+            "spectra": spectra,
             "learned": made if network.of_kind.keeps_made else [],
+            "studies": network.of_kind.studies(Block(network, network.seeds, hardware, evolutions)),
         },
         network.model_dump(mode="json", exclude=set(Scoring.model_fields)),
     )
@@ -55,7 +62,7 @@ def plan_dataset(
 def plan_free_run(network: Network, hardware: Hardware, trials: int, steps: int) -> Job:
     block = Block(network, network.seeds, hardware)
     run: dict[str, Any] = {
-        "task": network.only(Task),
+        "procedure": network.only(Procedure),
         "grid": network.only(Grid),
         "trials": trials,
         "steps": steps,
@@ -67,7 +74,7 @@ def _tile(network: Network, for_gpu: bool) -> tuple[int, int, int]:
     """Seeds, gains and noises in a job. The grid's size plays no part, so it can be appended to."""
     seeds, gains, noises = _SEEDS, _GAINS, _NOISES
     if not for_gpu:
-        a_cell = core_seconds(network, _battery_time(network))
+        a_cell = core_seconds(network, battery_time(network))
         noises = per_cpu_job(a_cell, _NOISES)
         gains = per_cpu_job(a_cell * _NOISES, _GAINS)
         seeds = per_cpu_job(a_cell * _NOISES * _GAINS, _SEEDS)
@@ -83,39 +90,37 @@ def _battery(block: Block, makers: list[Job], grid: Grid) -> Job:
     return block.job(
         "battery:simulate_tile",
         {"made": makers},
-        len(grid.gains) * len(grid.noises) * _battery_time(own),
+        len(grid.gains) * len(grid.noises) * battery_time(own),
         battery=own.only(Battery),
         probes=own.only(Probes),
         grid=grid,
     )
 
 
-def _noiseless(block: Block, makers: list[Job], grid: Grid) -> Job:
+def _spectrum(block: Block, makers: list[Job], gains: list[float]) -> Job:
     own = block.network
-    with_spectrum = [seed for seed in block.seeds if seed in own.seeds[: own.spectrum_seeds]]
-    a_trial = own.settle_time + (1 + len(own.nudge_sizes)) * own.chaos_time
-    exponents = min(own.spectrum_size, own.of_kind.rough_units())
-    spectra = len(with_spectrum) * exponents * 6 * (own.settle_time + own.spectrum_time)
-    a_gain = _calibration_time(own) + own.trials * a_trial + spectra / len(block.seeds)
+    exponents = max(512, min(own.spectrum_size, own.of_kind.rough_units()))  # over all paths
     return block.job(
-        "noiseless:simulate_noiseless",
+        "spectrum:simulate_spectrum",
         {"made": makers},
-        len(grid.gains) * a_gain,
-        battery=own.only(Battery),
-        noiseless=own.only(Noiseless),
-        grid=grid,
-        spectrum_seeds=with_spectrum,
+        len(gains) * exponents * 6 * (own.settle_time + own.spectrum_time),
+        procedure=own.only(Procedure),
+        spectrum=own.only(Spectrum),
+        grid=Grid(gains=gains, noises=[0]),
     )
 
 
-def _battery_time(own: Network) -> float:
-    """The time that is simulated for one seed and cell, over all trials."""
-    a_trial = own.settle_time + 3 * own.chaos_time + 2 * own.max_lag + 4 * own.trial_time
-    return _calibration_time(own) + own.trials * a_trial
+def battery_time(own: Network) -> float:
+    """The time that is simulated for one seed and cell, over all trials and tangents."""
+    pulses = 2 * len(own.pulse_sizes()) * (own.pulse_time + own.max_lag)
+    further_nudges = len({*own.nudge_sizes} - {own.nudge}) / _NOISES
+    a_state = own.settle_time + (3 + further_nudges) * own.chaos_time + pulses
+    a_state += 4 * max(own.durations)
+    return _calibration_time(own) + own.settled_states() * a_state + own.trials * 3 * own.trial_time
 
 
 def _calibration_time(own: Network) -> float:
-    if own.readout != "fitted":
+    if own.readout in ("random", "unit"):
         return 0
     trials = own.calibration_trials_per_unit * own.of_kind.rough_units()
     return trials * (own.settle_time + own.trial_time)

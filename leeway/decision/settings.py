@@ -19,16 +19,17 @@ from leeway.config.kinds import Entry
 
 Axis = Annotated[list[NonNegative], Field(min_length=1, max_length=200), Distinct]
 Duration = Annotated[Positive, Field(le=10_000)]
+_FEWEST_TRIALS = 126
 
 
 class Grid(Settings):
-    gains: Axis = [0.5, 0.7, 0.85, 0.95, 1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3]
+    gains: Axis = [0.5, 0.7, 0.85, 0.95, 1, 1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4]
     """Factors on the recurrent weights."""
     noises: Axis = [0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 1]
     """Standard deviations that noise alone would give a unit's state."""
 
 
-class Task(Settings):
+class Procedure(Settings):
     """How trials run. Times are in membrane constants, or in steps where `dt` is 1."""
 
     dt: Annotated[Real, Field(ge=0.001, le=1)] = 0.1
@@ -55,13 +56,13 @@ class Task(Settings):
     """Noise on each unit's rate when the choice is read. Without it rounding would decide."""
 
 
-class Battery(Task):
+class Battery(Procedure):
     """What every simulation reads."""
 
-    trials: Annotated[Whole, Field(ge=126, le=250_000, multiple_of=2)] = 2016
-    """Trials a cell in each experiment. Multiples of 14 give the 7 coherences equal shares."""
-    readout: Literal["fitted", "random", "unit"] = "fitted"
-    """A ridge regression on calibration trials, random weights, or the sign of one unit."""
+    trials: Annotated[Whole, Field(ge=_FEWEST_TRIALS, le=250_000, multiple_of=2)] = 2016
+    """Trials a cell for the psychometric curve. Other experiments take fixed shares of this."""
+    readout: Literal["auto", "own", "fitted", "random", "unit"] = "auto"
+    """Where the choice comes from. `auto` is `own` if the network has one, and else `fitted`."""
     calibration_trials_per_unit: Annotated[Count, Field(le=30)] = 8
     """Trials that the `fitted` readout learns from, for each unit of the network."""
     chaos_time: Duration = 100
@@ -69,12 +70,24 @@ class Battery(Task):
     nudge: Positive = 0.001
     """Standard deviation of the move given to each unit of a twin's state."""
 
+    def settled_states(self) -> int:
+        """How many states a cell settles. Beyond this, seeds differ more than samples do."""
+        return max(_FEWEST_TRIALS, self.trials // 8)
+
 
 class Probes(Settings):
-    """What only the experiments on control and evidence read."""
+    """What only some of the experiments read."""
 
-    pulse_size: NonNegative = 0.5
-    """The pulse is plus or minus this."""
+    durations: Annotated[list[Duration], Field(min_length=1, max_length=20), Distinct] = [
+        20,
+        50,
+        100,
+    ]
+    """Times with evidence after which the double pass reads its copies' choices."""
+    nudge_sizes: Annotated[list[Positive], Field(max_length=20), Distinct] = [1e-5, 1e-3, 1e-1]
+    """Moves over which to trace flips, in the cells that have noise 0."""
+    pulse_size: Positive = 0.5
+    """The middle pulse is plus or minus this. The others are a quarter and four times as large."""
     pulse_time: Duration = 1
     """How long the pulse lasts."""
     max_lag: Annotated[Count, Field(le=1000)] = 39
@@ -84,12 +97,13 @@ class Probes(Settings):
     reversal_coherence: Share = 0.512
     """Coherence of the two halves of a trial that tests flexibility."""
 
+    def pulse_sizes(self) -> list[float]:
+        return [self.pulse_size * factor for factor in (0.25, 1, 4)]
 
-class Noiseless(Settings):
-    nudge_sizes: Annotated[list[Positive], Field(max_length=20), Distinct] = [1e-5, 1e-3, 1e-1]
-    """Moves over which to trace flips at noise 0."""
-    spectrum_time: Duration = 200
-    """Time over which the Lyapunov spectrum is measured."""
+
+class Spectrum(Settings):
+    spectrum_time: Duration = 100
+    """Time over which the Lyapunov spectrum is measured. `chaos_time` is its match for `ftle`."""
     spectrum_size: Count = 256
     """The most exponents to measure, from the largest down."""
 
@@ -98,7 +112,7 @@ class Criteria(Settings):
     """How curves become single numbers. Changing these runs no simulation."""
 
     control_threshold: Share = 0.5
-    """The horizon ends where control first falls below this."""
+    """The horizon is the last lag at which control reaches this."""
     decision_accuracy: Share = 0.75
     """The accuracy that counts as having decided."""
     lapse: bool = False
@@ -126,7 +140,7 @@ class Scoring(Settings):
     """Decision windows for which to find the most chaos that control can bear."""
 
 
-class Inheritable(Scoring, Criteria, Noiseless, Probes, Battery, Grid, Seeded):
+class Inheritable(Scoring, Criteria, Spectrum, Probes, Battery, Grid, Seeded):
     """What can be set under `decision`, or for one network."""
 
     spectrum_seeds: Annotated[Whole, Field(ge=0)] = 4
@@ -134,7 +148,7 @@ class Inheritable(Scoring, Criteria, Noiseless, Probes, Battery, Grid, Seeded):
     seeds_per_job: Count | None = None
     """Seeds that one job simulates. By default 16 on a GPU, and a few minutes' work on a CPU."""
     gains_per_job: Count | None = None
-    """Gains in one job's tile of the grid. By default 12, or fewer on a CPU."""
+    """Gains in one job's tile of the grid. By default 16, or fewer on a CPU."""
     noises_per_job: Count | None = None
     """Noises in one job's tile of the grid. By default 8, or fewer on a CPU."""
 
@@ -145,8 +159,12 @@ class Network(Inheritable, Entry):
     def check(self) -> None:
         for key in ("settle", "trial", "frame", "chaos", "pulse", "spectrum"):
             _require_multiple(f"{key}_time", getattr(self, f"{key}_time"), "dt", self.dt)
+        for duration in self.durations:
+            _require_multiple("one of the durations", duration, "dt", self.dt)
         _require_multiple("the spacing of lags", 1, "dt", self.dt)
         _require_multiple("trial_time", self.trial_time, "frame_time", self.frame_time)
+        if self.readout == "own" and (reason := self.of_kind.lacks_a_readout()):
+            raise ValueError(f"readout is own, but {reason}; set readout to auto or fitted")
         self.of_kind.check_entry(self)
 
 

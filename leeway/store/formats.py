@@ -14,6 +14,7 @@ _REDEFINED_SINCE_1: list[str] = [
     # training
     "shortcut_skill",
     # decision
+    *("horizon", "horizon_censored", "decision_time", "responsive"),
     # evolution
     *("intake", "parent_learning", "inherited_learning", "parted"),
 ]

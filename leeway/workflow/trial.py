@@ -72,7 +72,13 @@ def _samples(stage: str, on_gpu: bool) -> list[dict[str, Any]]:
     if stage == "simulate":
         grid = {} if on_gpu else {"gains": [0.9, 1.5, 3], "noises": [0, 0.2], "trials": 504}
         sizes = [grid, {"gains": [1], "noises": [0.2], "trials": 126}]
-        shared = {"name": "sample", "kind": "random", "seeds": 1, **_BRIEF_TRIALS}
+        shared = {
+            "name": "sample",
+            "kind": "random",
+            "seeds": 1,
+            "durations": [20],
+            **_BRIEF_TRIALS,
+        }
         return [{"decision": {"networks": [shared | size]}} for size in sizes]
     if stage == "evolve":
         shared = {"name": "sample", "seeds": 32 if on_gpu else 1}

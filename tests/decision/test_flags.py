@@ -40,11 +40,12 @@ def test_the_report_counts_the_cells_whose_slope_is_the_priors():
             "trial_count": (("coherence", "side"), np.full((2, 2), 10)),
         }
         | dict.fromkeys(
-            ["slope", "bias", "lapse", "decision_time", "horizon_censored"],
+            ["slope", "bias", "lapse"],
             (cells, np.zeros((1, 3, 1))),
         ),
-        {"coherence": [0, 0.5], "side": [-1, 1]},
+        {"seed": [7], "gain": [1, 2, 3], "noise": [0], "coherence": [0, 0.5], "side": [-1, 1]},
     )
     (flag,) = cell_flags(results)
     assert flag.startswith("In 2 of 3 seeds and cells a step fits the choices")
+    assert flag.endswith("(seed 7; gain 1 and 3; noise 0).")
     assert cell_flags(results.isel(gain=[1])) == []

@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.special import expit
 
 import leeway
-from leeway.decision.combine import horizon, kaplan_yorke_dimension
+from leeway.decision.combine import kaplan_yorke_dimension
 from leeway.decision.measures import mean_field
 from leeway.decision.measures.information import permutation_p
 from leeway.decision.measures.psychometrics import ideal_observer
@@ -133,11 +133,6 @@ def test_the_permutation_test_matches_fishers_exact_one():
     assert permutation_p(table[None], 100_000, np.random.default_rng(0)) == pytest.approx(
         stats.fisher_exact(table).pvalue, abs=0.003
     )
-
-
-def test_the_horizon_is_the_last_lag_before_control_first_falls():
-    control = np.array([[0.9, 0.5, 0.4, 0.9], [0.2, 0.9, 0.9, 0.9], [1, 1, 1, 1]])
-    assert horizon(control, 0.5).tolist() == [1, 0, 3]
 
 
 def test_the_front_and_the_share_of_weightings_won():

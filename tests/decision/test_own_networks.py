@@ -16,6 +16,7 @@ BRIEF = {
     "settle_time": 5,
     "chaos_time": 4,
     "max_lag": 3,
+    "durations": [2],
 }
 EDGES = "a,b,1.5\nb,c,2\nc,d,3\nd,a,4\nd,c,5\n"
 
@@ -126,6 +127,31 @@ def test_a_module_whose_step_has_no_gradient_is_refused():
         leeway.decide({"kind": "module", "call": Detached}, seeds=1)
 
 
+def test_a_module_that_ignores_the_evidence_is_not_credited_with_what_it_holds():
+    class Ignoring(RateModule):
+        def choice(self, state):
+            return torch.stack([state[:, 0] * 0, state[:, 0] * 0 + 1], 1)
+
+    entry = {"kind": "module", "call": Ignoring, "dt": 0.1, "frame_time": 0.5}
+    settings = BRIEF | {"seeds": 1, "gains": [0.8], "noises": [0]}
+    results = leeway.decide(entry, **settings).sel(coherence=1)
+    assert (results["accuracy"], results["decodable_accuracy"]) == (0.5, 1)
+    assert (results["right_count"].sel(side=-1) == 0).all()
+    assert leeway.decide(entry, readout="fitted", **settings)["accuracy"].sel(coherence=1) == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"kind": "random"}, "no output of its own"),
+        ({"kind": "module", "call": RateModule}, "`choice"),
+    ],
+)
+def test_an_own_readout_that_is_not_there_is_refused(entry, message):
+    with pytest.raises(leeway.LeewayError, match=message):
+        leeway.decide(entry, seeds=1, readout="own")
+
+
 def test_teaching_improves_the_use_of_evidence():
     settings = BRIEF | {
         "seeds": 2,
@@ -135,6 +161,8 @@ def test_teaching_improves_the_use_of_evidence():
         "settle_time": 20,
     }
     taught = leeway.decide({"kind": "trained", "units": 32, "updates": 80}, **settings)
+    assert taught.attrs["readout"] == "own"
+    assert (taught["accuracy"].sel(coherence=1) > 0.95).all()
     untaught = leeway.decide({"kind": "random", "units": 32}, **settings)
     assert (taught["learning_loss"][:, -10:].mean("update") < 0.55).all()
     assert taught["slope"].mean() > 1.1 * untaught["slope"].mean()

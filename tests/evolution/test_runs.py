@@ -103,13 +103,13 @@ def test_extinction_is_recorded_all_the_way_to_the_decision_experiments(tmp_path
     assert list(section.figures) == ["population"]
     assert [*section.answers.values()] == [["Cannot tell: no descendants lived to be tested."]]
     write_dataset(results, tmp_path / "dead.nc")
-    settings = {"seeds": 2, "gains": [1], "noises": [0], "trials": 126}
-    for group, present in ("descendants", False), ("founders", True):
+    settings = {"seeds": 2, "gains": [1], "noises": [0], "trials": 126, "durations": [2]}
+    for group in "descendants", "founders":  # a dead world has no usual senses for either
         tested = leeway.decide(
             {"kind": "evolved", "path": tmp_path / "dead.nc", "group": group}, **settings
         )
-        assert (tested["present"] == present).all()
-        assert (tested["horizon"].notnull() == present).all()
+        assert not tested["present"].any()
+        assert tested["horizon"].isnull().all()
 
 
 def test_pressing_on_the_storage_cap_is_counted():

@@ -97,13 +97,14 @@ def decision(own, world):
         yield "Teaching `trained`", jobs * work, jobs * few["teach"].check
         entry |= {"updates": 1, "batch_trials": 14}
 
-    whole = by_job(leeway.decide, entry, **small)
-    bare = by_job(leeway.decide, entry, **small | {"spectrum_seeds": 0, "noises": [0]})
-    tile, noiseless = whole["simulate_tile"], bare["simulate_noiseless"]
-    spectra = own.spectrum_seeds * (whole["simulate_noiseless"].work - noiseless.work)
-    names = ["Evolved networks"] * 2 if own.kind == "evolved" else ["Tiles", "Noiseless"]
-    yield names[0], seeds * tile.work, jobs * tile.check
-    yield names[1], seeds * noiseless.work + spectra, jobs * noiseless.check
+    spent = by_job(leeway.decide, entry, **small)
+    tile, spectrum = spent["simulate_tile"], spent["simulate_spectrum"]
+    yield (
+        "Evolved networks" if own.kind == "evolved" else "Tiles",
+        seeds * tile.work,
+        jobs * tile.check,
+    )
+    yield "Spectra", own.spectrum_seeds * spectrum.work, spectrum.check
 
 
 @cache

@@ -23,9 +23,9 @@ from leeway.store.saves import Saves
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TRAINING = {"seeds": 2, "dropout": [0.1], "max_rounds": 3, "masks": 0, "metrics": ["raw"]}
 TWINS = {"twins": ["init", "nudge", "none"], "late_nudges": [0.5]}
-DECISION = {"seeds": 2, "gains": [0.5, 0.9], "noises": [0.2], "trials": 126, "max_lag": 1}
+DECISION = {"seeds": 2, "gains": [0.5, 0.9], "noises": [0.2, 0], "trials": 126, "max_lag": 1}
 DECISION |= {f"{name}_time": 1 for name in ("settle", "trial", "chaos", "spectrum")}
-DECISION |= {"nudge_sizes": [0.1]}
+DECISION |= {"nudge_sizes": [0.1], "durations": [1]}
 EVOLUTION = {"seeds": 2, "ticks": 3, "record_ticks": 2, "size": 16, "sample": 4}
 EVOLUTION |= {"test_ticks": 1, "replay_ticks": 1, "fork_pairs": 0, "watch_ticks": 2}
 FEW_ROWS = {"rows": 70, "held_out_rows": 9}

@@ -46,6 +46,7 @@ BUILT_IN = {
         "noises": [0, 0.1],
         "trials": 126,
         "max_lag": 2,
+        "durations": [2],
         "networks": [
             {"name": "random", "kind": "random", "units": 8},
             {"name": "trained", "kind": "trained", "units": 8, "updates": 2, "batch_trials": 14},

@@ -35,7 +35,14 @@ def test_training_in_triton(both):
 
 
 def test_decisions_in_triton(both):
-    settings = {"seeds": 1, "gains": [0.8], "noises": [0.2], "trials": 126, "max_lag": 1}
+    settings = {
+        "seeds": 1,
+        "gains": [0.8],
+        "noises": [0.2],
+        "trials": 126,
+        "max_lag": 1,
+        "durations": [1],
+    }
     settings |= {f"{name}_time": 1 for name in ("settle", "trial", "chaos", "spectrum")}
     network = {"kind": "trained", "units": 9, "updates": 2}
     ours, theirs = both(leeway.decide, network, nudge_sizes=[0.1], **settings)

@@ -14,6 +14,7 @@ from leeway.validation import SUBJECTS
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 BRIEF = {"gains": [1], "noises": [0], "trials": 126, "settle_time": 2, "chaos_time": 2}
+BRIEF |= {"durations": [2]}
 
 
 @pytest.mark.parametrize("experiment", SUBJECTS)

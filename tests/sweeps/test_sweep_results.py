@@ -22,6 +22,7 @@ DECISION = {
     "settle_time": 2,
     "chaos_time": 2,
     "max_lag": 4,
+    "durations": [2],
     "spectrum_seeds": 1,
     "spectrum_time": 2,
     "device": "cpu",

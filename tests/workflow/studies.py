@@ -40,6 +40,7 @@ TINY = {
         "gains": [0.5, 3],
         "noises": [0],
         "trials": 126,
+        "durations": [5],
         "gains_per_job": 2,
         "noises_per_job": 1,
         "networks": [{"name": "random", "kind": "random", "units": 8}],

@@ -110,7 +110,7 @@ def test_a_changed_data_file_reruns_its_target(study, pending):
     ("module", "jobs"),
     [
         ("leeway/training/engines/round_cpu.py", RETRAINED),
-        ("leeway/decision/measures/readout.py", {"simulate decision": 2} | downstream("decision")),
+        ("leeway/decision/measures/passes.py", {"simulate decision": 1} | downstream("decision")),
         ("leeway/training/metrics/raw.py", {"compare training": 3} | downstream("training")),
         ("leeway/decision/report/figures/maps.py", {"draw decision": 1, "report": 1}),
     ],

@@ -33,6 +33,8 @@ def advance(
     tangent: Tensor | None,
 ) -> None:
     _, trials, units = state.shape
+    if noise.data_ptr() % 16:  # Triton would compile another variant, with narrower loads
+        noise = noise.clone()
     coupling, high, low, scales = _split(circuit)
     steps, padded = len(evidence), high.shape[-1]
     shared = (evidence, noise, high, low, scales, circuit.input_weights, cells.gains, cells.noises)

@@ -48,16 +48,16 @@ def lyapunov_spectrum(
 
 def reorthonormalise(vectors: Tensor) -> tuple[Tensor, Tensor]:
     """Orthonormal rows with the same nested spans, and the log of how far each had grown."""
-    q, r = torch.linalg.qr(vectors.T)
-    return q.T, r.diagonal().abs().log()
+    q, r = torch.linalg.qr(vectors.mT)
+    return q.mT, _diagonal(r).abs().log()
 
 
 def reorthonormalise_each(bases: Tensor) -> Tensor:
-    """The same for (cell, vector, unit) bases, in place. Returns the (cell, vector) logs."""
-    logs, singly = bases.new_empty(bases.shape[:2]), list(range(len(bases)))
+    """The same for (cell, ..., vector, unit) bases, in place. Returns the logs."""
+    logs, singly = bases.new_empty(bases.shape[:-1]), list(range(len(bases)))
     if bases.is_cuda:  # where reflections take many launches for each matrix
         turned, logs, sound = in_equal_groups(by_cholesky, bases)
-        bases.copy_(torch.where(sound[:, None, None], turned, bases))
+        bases.copy_(torch.where(sound.view(-1, *[1] * (bases.ndim - 1)), turned, bases))
         singly = [cell for cell, done in enumerate(sound.tolist()) if not done]
     for cell in singly:
         bases[cell], logs[cell] = reorthonormalise(bases[cell])
@@ -65,7 +65,7 @@ def reorthonormalise_each(bases: Tensor) -> Tensor:
 
 
 def by_cholesky(bases: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Cholesky QR of a batch, and for which bases it is sound.
+    """Cholesky QR of a batch, and for which cells it is sound.
 
     It squares the condition number, so it works in float64 and then measures its own result.
     """
@@ -73,9 +73,14 @@ def by_cholesky(bases: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     lower, failed = torch.linalg.cholesky_ex(vectors @ vectors.mT)
     turned = torch.linalg.solve_triangular(lower, vectors, upper=False)
     errors = turned @ turned.mT
-    errors.diagonal(dim1=1, dim2=2).sub_(1)
-    sound = (failed == 0) & (errors.abs().amax((1, 2)) <= _ORTHONORMAL)
-    return turned.to(bases.dtype), lower.diagonal(dim1=1, dim2=2).log().to(bases.dtype), sound
+    _diagonal(errors).sub_(1)
+    sound = (failed == 0) & (errors.abs().amax((-2, -1)) <= _ORTHONORMAL)
+    logs = _diagonal(lower).log()
+    return turned.to(bases.dtype), logs.to(bases.dtype), sound.view(len(bases), -1).all(1)
+
+
+def _diagonal(matrices: Tensor) -> Tensor:
+    return matrices.diagonal(dim1=-2, dim2=-1)
 
 
 @torch.enable_grad()

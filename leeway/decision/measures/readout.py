@@ -1,6 +1,7 @@
-"""Turning a network's state into a choice."""
+"""Turning a network's state into a number, whose sign is its choice."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
@@ -10,21 +11,69 @@ from leeway.compute.groups import in_equal_groups
 from leeway.compute.streams import Stream
 from leeway.decision.engines.sums import READ_OUT
 from leeway.decision.measures.trials import Trials, evenly, in_parts
-from leeway.decision.models.network import Cells, Network
+from leeway.decision.models.network import Cells, Linear, Network, own_readout
 from leeway.decision.settings import Battery
 
+Reader = Callable[[Tensor], Tensor]  # from a (cell, trial, unit) state to (cell, trial) numbers
 _CALIBRATION_TIMES = 10
 
 
-def readout_weights(network: Network, battery: Battery, cells: Cells, seed: int) -> Tensor:
-    """(cell, readable unit) weights."""
+@dataclass(frozen=True)
+class WeightedRates:
+    weights: Tensor  # (cell, readable unit)
+    offset: Tensor | float = 0
+
+    def on(self, trials: Trials) -> Reader:
+        """A trial keeps its readout noise in all runs that are compared."""
+        read_out, cells = READ_OUT.on(trials.network.engine), len(self.weights)
+        noise = _noise(trials, self.weights.shape[1]).repeat(cells, 1, 1)
+        offsets = self.weights.new_zeros(cells, len(trials)) + self.offset
+        offsets = read_out(torch.clone, noise, self.weights, offsets)
+        return lambda state: read_out(trials.network.rates, state, self.weights, offsets)
+
+    def among(self, cells: Tensor) -> "WeightedRates":
+        return replace(self, weights=self.weights[cells])
+
+
+@dataclass(frozen=True)
+class AnyFunction:
+    choice: Callable[[Tensor], Tensor]  # from (trial, unit) to (trial,)
+
+    def on(self, trials: Trials) -> Reader:
+        noise = _noise(trials, trials.network.units)
+        return lambda state: torch.stack([self.choice(cell + noise) for cell in state])
+
+    def among(self, cells: Tensor) -> "AnyFunction":
+        return self
+
+
+Readout = WeightedRates | AnyFunction
+
+
+def readout_name(network: Network, battery: Battery) -> str:
+    if battery.readout != "auto":
+        return battery.readout
+    return "fitted" if network.own_readout is None else "own"
+
+
+def make_readout(name: str, network: Network, battery: Battery, cells: Cells, seed: int) -> Readout:
+    if name == "own":
+        own = own_readout(network)
+        if isinstance(own, Linear):
+            return WeightedRates(own.weights.repeat(len(cells), 1), own.offset)
+        return AnyFunction(own)
     size = network.rates(cells.gains.new_zeros(1, network.units)).shape[1]
-    if battery.readout == "fitted":
-        return _fit(network, battery, cells, seed, size)
+    if name == "fitted":
+        return WeightedRates(_fit(network, battery, cells, seed, size))
     weights = Stream(seed, "readout", cells.gains.device).normal(size)
-    if battery.readout == "unit":
+    if name == "unit":
         weights = (weights == weights.max()).float()
-    return weights.repeat(len(cells), 1)
+    return WeightedRates(weights.repeat(len(cells), 1))
+
+
+def _noise(trials: Trials, size: int) -> Tensor:
+    draws = trials.stream("readout noise").normal(len(trials), size)
+    return draws.mul_(trials.procedure.readout_noise)
 
 
 def _fit(network: Network, battery: Battery, cells: Cells, seed: int, size: int) -> Tensor:
@@ -34,9 +83,9 @@ def _fit(network: Network, battery: Battery, cells: Cells, seed: int, size: int)
     # By the network's units, so that a readout of three units still gets enough trials.
     count = battery.calibration_trials_per_unit * network.units
     for trials in in_parts(network, battery, cells, seed, "calibration", count):
-        signed = trials.sides * trials.coherences
-        state, evidence = trials.settled, trials.evidence(signed, "frames")
-        for _ in trials.run(state, evidence, "evidence", evenly(len(evidence), _CALIBRATION_TIMES)):
+        signed = trials.signed_coherences
+        state, inputs = trials.settled, trials.evidence(signed, "frames", battery.trial_time)
+        for _ in trials.run(state, inputs, "evidence", evenly(len(inputs), _CALIBRATION_TIMES)):
             samples += len(trials)
             _add_products(gram, moments, network, state, signed.double())
     gram.diagonal(dim1=1, dim2=2).add_(samples * battery.readout_noise**2)
@@ -62,23 +111,3 @@ def _add_products(
 def _products(signed: Tensor, rates: Tensor) -> tuple[Tensor, Tensor]:
     rates = rates.double()
     return rates.mT @ rates, signed @ rates
-
-
-@dataclass(frozen=True)
-class Chooser:
-    """The readout on some trials. A trial keeps its readout noise in all runs that are compared."""
-
-    network: Network
-    weights: Tensor  # (cell, unit)
-    offsets: Tensor  # (cell, trial)
-
-    @classmethod
-    def on(cls, trials: Trials, weights: Tensor) -> "Chooser":
-        draws = trials.stream("readout noise").normal(len(trials), weights.shape[1])
-        noise = torch.stack([draws @ row.clone() for row in weights])
-        return cls(trials.network, weights, trials.task.readout_noise * noise)
-
-    def __call__(self, state: Tensor) -> Tensor:
-        """(cell, trial): whether the choice is +."""
-        read_out = READ_OUT.on(self.network.engine)
-        return read_out(self.network.rates, state, self.weights, self.offsets) > 0

@@ -17,7 +17,7 @@ from leeway.errors import LeewayError
 
 @dataclass(frozen=True)
 class ModuleNetwork:
-    """`module` has `units`, `step(state, evidence, gain)` and perhaps `rates(state)`."""
+    """`module` has `units`, `step(state, evidence, gain)` and perhaps `rates` and `choice`."""
 
     module: Any
     dt: float
@@ -26,6 +26,10 @@ class ModuleNetwork:
     @property
     def units(self) -> int:
         return self.module.units
+
+    @property
+    def own_readout(self) -> Callable[[Tensor], Tensor] | None:
+        return self._choice if hasattr(self.module, "choice") else None
 
     def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
         return iter(())
@@ -60,6 +64,17 @@ class ModuleNetwork:
                 f"The module's state stopped being finite at a gain up to {cells.gains.max():g}. "
                 "Lower the gains, or bound the state in its step."
             )
+
+    @torch.no_grad()
+    def _choice(self, state: Tensor) -> Tensor:
+        output, trials = self.module.choice(state), len(state)
+        shape = tuple(getattr(output, "shape", ()))
+        if shape not in [(trials,), (trials, 1), (trials, 2)] or not output.is_floating_point():
+            raise LeewayError(
+                f"The module's choice turned a {tuple(state.shape)} state into {shape}. Return"
+                f" ({trials},) floats that are above 0 for +, or ({trials}, 2) logits of - and +."
+            )
+        return output[:, 1] - output[:, 0] if shape == (trials, 2) else output.reshape(trials)
 
     def _step(self, evidence: Tensor, gain: float, state: Tensor) -> Tensor:
         return self.module.step(state, evidence, gain)

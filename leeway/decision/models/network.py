@@ -1,6 +1,6 @@
 """All that the decision experiments ask of a network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,6 +8,7 @@ from torch import Tensor
 
 from leeway.compute.dispatch import Engine
 from leeway.compute.rehearsal import Rehearsal
+from leeway.errors import LeewayError
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Cells:
         return [Cells(*part) for part in parts]
 
 
+@dataclass(frozen=True)
+class Linear:
+    """A readout that weighs the rates."""
+
+    weights: Tensor  # (readable unit,)
+    offset: Tensor | float = 0
+
+
 class Network(Protocol):
     """One seed's network."""
 
@@ -33,6 +42,10 @@ class Network(Protocol):
 
     @property
     def engine(self) -> Engine: ...
+
+    @property
+    def own_readout(self) -> Linear | Callable[[Tensor], Tensor] | None:
+        """Its own output, if it has one, for a (trial, unit) state. Above 0 it chooses +."""
 
     def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
         """One for each variant of a kernel that it needs, on so many trials."""
@@ -48,3 +61,12 @@ class Network(Protocol):
         Every cell gets the same (step, trial) evidence and standard normal (step, trial, unit)
         noise. A tangent, shaped as the state, follows the linearised dynamics.
         """
+
+
+def own_readout(network: Network) -> Linear | Callable[[Tensor], Tensor]:
+    if network.own_readout is None:
+        raise LeewayError(
+            "readout is own, but the module has no method `choice(state)`. Define one, or set"
+            " readout to auto or fitted."
+        )
+    return network.own_readout

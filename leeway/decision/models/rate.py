@@ -14,7 +14,7 @@ from leeway.compute.rehearsal import Rehearsal
 from leeway.compute.streams import Stream
 from leeway.decision.engines import stretch, sums
 from leeway.decision.engines.stretch_torch import Circuit
-from leeway.decision.models.network import Cells
+from leeway.decision.models.network import Cells, Linear
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class RateNetwork:
     circuit: Circuit
     backend: Backend
     readout_units: Tensor | None = None
+    own_readout: Linear | None = None
 
     @classmethod
     def on(

@@ -6,15 +6,16 @@ from pydantic import model_validator
 
 from leeway.config.base import DataFile, Name
 from leeway.decision.networks.kind import Block, Maker, Source
-from leeway.decision.settings import Network
+from leeway.decision.settings import Network, Procedure
 from leeway.errors import LeewayError
 from leeway.jobs.job import Job
 
 if TYPE_CHECKING:
-    import numpy as np
     import xarray as xr
 
     from leeway.compute.devices import Backend
+
+_GENOMES = {"descendants": "genome", "founders": "founder_genome", "drift": "drift_genome"}
 
 
 class Evolved(Source):
@@ -25,8 +26,8 @@ class Evolved(Source):
     """One of `evolution.worlds`, by default the first. Each seed tests one random controller."""
     path: DataFile | None = None
     """In place of `world`, a file from an earlier study's `evolution` folder."""
-    group: Literal["descendants", "founders"] = "descendants"
-    """Which controllers to test. With a network for each, the report contrasts the two."""
+    group: Literal["descendants", "founders", "drift"] = "descendants"
+    """Which controllers to test. `drift` has mutated as often as descendants, unselected."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -40,7 +41,12 @@ class Evolved(Source):
 
     def check_input(self) -> None:
         if self.path:
-            self._genomes([])
+            self.worlds([])
+
+    def lacks_a_readout(self) -> str | None:
+        if self.path and "usual_senses" not in next(iter(self.worlds([]).values())):
+            return f"{self.path} is from Leeway 0.1, which did not record the usual senses"
+        return None
 
     def rough_units(self) -> int:
         return 64  # it has 24, but runs in eager torch
@@ -49,37 +55,52 @@ class Evolved(Source):
         runs = [job for job in block.evolutions if job.subject == f"evolution/{self.world}"]
         return [job for job in runs if set(block.seeds).intersection(job.arguments["seeds"])]
 
+    def studies(self, block: Block) -> list[Job]:
+        if self.group != "descendants":
+            return []
+        own, function = block.network, "leeway.decision.runs.kin:compare_kin"
+        arguments = {"source": self, "procedure": own.only(Procedure), "seeds": block.seeds}
+        arguments["time"], made = own.chaos_time, {"made": self.makers(block)}
+        seconds = 3e-3 * len(block.seeds) * (own.settle_time + own.chaos_time)
+        return [Job("compare", block.subject, function, arguments, made, core_seconds=seconds)]
+
     def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
         import torch
 
         from leeway.decision.models.evolved import EvolvedNetwork
 
-        genomes = self._genomes(made)
+        worlds = self.worlds(made)
 
         def network(seed: int) -> EvolvedNetwork:
-            if seed not in genomes:
-                raise LeewayError(f"{self.path} has no seed {seed}; set seeds to {list(genomes)}.")
-            return EvolvedNetwork(torch.tensor(genomes[seed], device=backend.device), backend)
+            """The first of the seed's random sample. It is NaN if the world died out."""
+            if seed not in worlds:
+                raise LeewayError(f"{self.path} has no seed {seed}; set seeds to {list(worlds)}.")
+            world = worlds[seed]
+            usual = world["usual_senses"].values if "usual_senses" in world else None
+            genome = torch.tensor(world[_GENOMES[self.group]].values[0])
+            return EvolvedNetwork.of(genome, usual, backend)
 
         return network
 
-    def _genomes(self, made: "list[xr.Dataset]") -> "dict[int, np.ndarray]":
-        """Each seed's controller: the first of its random sample. NaN if its world died out."""
+    def worlds(self, made: "list[xr.Dataset]") -> "dict[int, xr.Dataset]":
+        """Each seed's results from the evolution experiment."""
         from leeway.store.formats import load
 
-        name = "genome" if self.group == "descendants" else "founder_genome"
-        genomes: dict[int, np.ndarray] = {}
+        worlds: dict[int, xr.Dataset] = {}
         for results in [load(self.path)] if self.path else made:
-            if name not in results:
+            if "genome" not in results:
                 raise LeewayError(
                     f"{self.path} holds no genomes; give a file from results/evolution."
                 )
-            if results[name].dims[0] != "seed":
+            if _GENOMES[self.group] not in results:
+                raise LeewayError(
+                    f"{self.path} holds no genomes of the {self.group} group, as no file of Leeway"
+                    " 0.1 does; evolve the world again, or test another group."
+                )
+            if results["genome"].dims[0] != "seed":
                 raise LeewayError(
                     f"{self.path} is a sweep; give the file of one of its points, from the folder"
                     " of the same name."
                 )
-            genomes.update(
-                zip(results["seed"].values.tolist(), results[name].values[:, 0], strict=True)
-            )
-        return genomes
+            worlds |= {seed: results.sel(seed=seed) for seed in results["seed"].values.tolist()}
+        return worlds

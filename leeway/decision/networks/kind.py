@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from leeway.config.base import Hardware, NonNegative
 from leeway.config.kinds import Kind
-from leeway.decision.settings import Network
+from leeway.decision.settings import Network, Procedure
 from leeway.jobs.job import Job, Needs
 from leeway.jobs.memory import Memory
 
@@ -30,6 +30,17 @@ class Source(Kind):
     def makers(self, block: "Block") -> list[Job]:
         """The jobs that make a block's networks, which its simulations wait for."""
         return []
+
+    def studies(self, block: "Block") -> list[Job]:
+        """Further jobs on all of its seeds, whose variables join its dataset."""
+        return []
+
+    def lacks_a_readout(self) -> str | None:
+        """Why it has no output of its own, if it has none."""
+        return "this kind of network has no output of its own"
+
+    def time_unit(self, procedure: Procedure) -> str:
+        return "tick" if procedure.dt == 1 else "tau"
 
     def tryout(self, block: "Block") -> Job | None:
         """A job that runs the user's code briefly, so that planning sees what it loads."""

@@ -19,8 +19,12 @@ class Module(Source):
     call: UserFunction
     """`file.py:function`, which takes a seed and returns a torch module with a `step`."""
 
+    def lacks_a_readout(self) -> None:
+        """Only its tryout can tell."""
+
     def tryout(self, block: Block) -> Job:
-        arguments = {"call": self.call, "seeds": block.seeds}
+        needs_choice = block.network.readout == "own"
+        arguments = {"call": self.call, "seeds": block.seeds, "needs_choice": needs_choice}
         return Job("simulate", block.subject, "leeway.decision.runs.tryout:try_modules", arguments)
 
     def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:

@@ -1,12 +1,13 @@
 """A rate network that has first been taught the task."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from leeway.config.base import Count, NonNegative, Positive, Whole
 from leeway.decision.networks.kind import Block, Maker, Rate
-from leeway.decision.settings import Task
+from leeway.decision.settings import Procedure
 from leeway.jobs.job import Job
 from leeway.jobs.memory import Memory
 
@@ -33,22 +34,30 @@ class Trained(Rate):
     def rough_units(self) -> int:
         return self.units
 
+    def lacks_a_readout(self) -> None:
+        """It keeps the one that it learned with."""
+
     def makers(self, block: Block) -> list[Job]:
-        task = block.network.only(Task)
-        time = self.updates * self.batch_trials * (task.settle_time + 12 * task.trial_time)
-        states = 4 * self.units * self.batch_trials * task.trial_time / task.dt
+        procedure = block.network.only(Procedure)
+        time = (
+            self.updates * self.batch_trials * (procedure.settle_time + 12 * procedure.trial_time)
+        )
+        states = 4 * self.units * self.batch_trials * procedure.trial_time / procedure.dt
         learned = 8 * len(block.seeds) * self.units**2
         memory = Memory(learned, 3 * states, "`batch_trials`, `trial_time` or `units`")
-        return [block.job("teaching:teach", {}, time, memory, task=task)]
+        return [block.job("teaching:teach", {}, time, memory, procedure=procedure)]
 
     def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
         import torch
 
+        from leeway.decision.models.network import Linear
         from leeway.decision.models.rate import RateNetwork
 
         def network(seed: int) -> RateNetwork:
             own = made[0].sel(seed=seed)
             inputs = self.input_scale * torch.tensor(own["input_weights"].values)[None]
-            return RateNetwork.on(backend, torch.tensor(own["coupling"].values), inputs, dt)
+            taught = RateNetwork.on(backend, torch.tensor(own["coupling"].values), inputs, dt)
+            readout = torch.tensor(own["readout_weights"].values, device=backend.device)
+            return replace(taught, own_readout=Linear(readout))
 
         return network

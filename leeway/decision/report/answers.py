@@ -1,91 +1,82 @@
-"""The report's answers on deciding, each a verdict and then the numbers behind it."""
+"""The report's descriptive answers on a network: a sentence, and then the numbers behind it."""
 
 import numpy as np
-import pandas as pd
+import xarray as xr
 
-from leeway.report.prose import Answers, Tables, estimate, row, rows
+from leeway.decision.report import questions
+from leeway.decision.report.hypotheses import of_cells
+from leeway.decision.report.verdicts import verdicts
+from leeway.decision.report.wording import cell_name, in_time
+from leeway.report.prose import Answers, Tables, estimate, number, row, rows
+
+_CAUSES = {"nudge": "a nudge alone", "noise": "fresh noise"}
 
 
-def about_a_network(tables: Tables) -> Answers:
+def about_a_network(results: xr.Dataset, tables: Tables) -> Answers:
     return {
-        "Does chaos flip decisions?": _flips(tables),
-        "How much chaos can a network bear for a decision window?": _bearable(tables),
-        "Where does it best answer to evidence?": _best(tables),
+        questions.LEEWAY: _leeway(results, tables),
+        **verdicts(results, tables),
+        questions.BEARABLE: _bearable(results, tables),
+        questions.BEST: _best(tables),
     }
 
 
-def _flips(tables: Tables) -> list[str]:
-    noise = tables["cells"]["noise"].min()
-    cells = rows(tables["cells"], noise=noise)
-    extremes = rows(cells, quantity="ftle").sort_values("estimate").iloc[[0, -1]]
-    lines = []
-    for _, each in extremes.drop_duplicates("gain").iterrows():
-        flips = estimate(row(cells, quantity="flip_probability", gain=each["gain"]), percent=True)
-        lines.append(
-            f"Gain {each['gain']:g}: the exponent is {estimate(each)}, and a nudge flips {flips} of"
-            " choices"
-        )
-    across, within = (
-        row(tables["correlations"], noise=noise, across=name)
-        for name in ("gains", "trials, averaged over gains")
+def _leeway(results: xr.Dataset, tables: Tables) -> list[str]:
+    measured = tables["leeway"].dropna(subset="estimate")
+    tops = measured.loc[measured.groupby(["difference", "duration"])["estimate"].idxmax()]
+
+    def described(difference: str) -> list[str]:
+        return [
+            f"From {_CAUSES[difference]}, after {in_time(results, top['duration'])}: at most"
+            f" {estimate(top)}, at {cell_name(top)}"
+            for _, top in rows(tops, difference=difference).iterrows()
+        ]
+
+    top = rows(tops, difference="nudge").sort_values("estimate", kind="stable").iloc[-1]
+    summary = (
+        f"From a nudge alone, its highest is {number(top['estimate'])} out of 1, at"
+        f" {cell_name(top)} after {in_time(results, top['duration'])}."
     )
-    verdict = (
-        f"At noise {noise:g}, flips do not vary with gain, so they cannot be set against the"
-        " exponent."
-    )
-    if across["seeds"]:
-        verdict = (
-            f"At noise {noise:g}, the rank correlation of flips with the exponent across gains is"
-            f" {estimate(across)}."
-        )
-    if within["seeds"]:
-        lines.append(f"Correlation across the trials of one gain: {estimate(within)}")
-    return [verdict, *lines]
+    if top["estimate"] <= 0:
+        summary = "From a nudge alone, no cell's estimate is above 0."
+    return [summary, *described("nudge"), *described("noise")]
 
 
-def _bearable(tables: Tables) -> list[str]:
-    responsive = rows(tables["cells"], quantity="responsive")["estimate"].to_numpy() > 0.5
-    chaotic = rows(tables["cells"], quantity="ftle")["estimate"].to_numpy() > 0
-    windows = [
-        f"A window of {each['window']:g}: "
-        + (
-            "covered by no cell"
-            if np.isnan(each["estimate"])
-            else f"exponents up to {estimate(each)}"
+def _bearable(results: xr.Dataset, tables: Tables) -> list[str]:
+    pulse = results["pulse"].values[1]
+    windows = rows(tables["windows"], pulse=pulse).sort_values("window")
+    covered = windows.dropna(subset="estimate")
+    summary = f"A pulse of {pulse:g} steers the choice through none of the windows, in any cell."
+    if len(covered):
+        longest = covered.iloc[-1]
+        summary = (
+            f"A pulse of {pulse:g} steers the choice for {in_time(results, longest['window'])} at"
+            f" exponents up to {number(longest['estimate'])}."
         )
-        for _, each in tables["windows"].iterrows()
+    return [
+        summary,
+        *(
+            f"A window of {in_time(results, each['window'])}: "
+            + ("covered by no cell" if np.isnan(each["estimate"]) else f"up to {estimate(each)}")
+            for _, each in windows.iterrows()
+        ),
     ]
-    counts = (
-        f"{responsive.sum()} of {len(responsive)} cells, and in {(responsive & chaotic).sum()} of"
-        f" the {chaotic.sum()} that are chaotic"
-    )
-    return [f"Most seeds are responsive in {counts}.", *windows]
 
 
 def _best(tables: Tables) -> list[str]:
-    score = tables["score"]
-    top, winner = (score.loc[score[column].idxmax()] for column in ("estimate", "share_won"))
-    own = rows(tables["cells"], gain=top["gain"], noise=top["noise"]).set_index("quantity")
-    informative = (tables["information"]["p_corrected"] < 0.05).sum()
-    best = f"At {_cell(top)}, with a score of {estimate(top)}."
-    return [
-        (
-            best
-            if informative
-            else (
-                f"Nowhere: no cell's choices carry information. The best score is {estimate(top)},"
-                f" at {_cell(top)}."
-            )
-        ),
-        (
-            f"There the exponent is {estimate(own.loc['ftle'])}, and the slope"
-            f" {estimate(own.loc['slope'])}"
-        ),
-        f"The cell that wins most often ({winner['share_won']:.0%}) is at {_cell(winner)}",
-        f"Cells on the Pareto front: {score['pareto'].sum()} of {len(score)}",
-        f"Cells whose choices carry information, at a corrected p below 0.05: {informative}",
-    ]
-
-
-def _cell(row: pd.Series) -> str:
-    return f"gain {row['gain']:g} and noise {row['noise']:g}"
+    lines, leaders = [], []
+    for _, at_noise in tables["score"].groupby("noise"):
+        top = at_noise.loc[at_noise["estimate"].idxmax()]
+        ftle = row(tables["cells"], quantity="ftle", gain=top["gain"], noise=top["noise"])
+        leaders.append(top["gain"])
+        lines.append(
+            f"At noise {top['noise']:g}, gain {top['gain']:g} scores {estimate(top)} and wins"
+            f" {top['share_won']:.0%} of weightings. Its exponent is {estimate(ftle)}"
+        )
+    low, high = min(leaders), max(leaders)
+    summary = f"The best score is at gain {low:g}."
+    if low < high:
+        summary = f"The best score is at a gain from {low:g} to {high:g}, depending on the noise."
+    if not of_cells(tables["information"])["above"].any():
+        summary = "Nowhere that can be shown: no cell's choices were found to carry information."
+    return [summary, *lines]

@@ -5,19 +5,19 @@ import xarray as xr
 
 from leeway.decision.combine import signed_counts
 from leeway.decision.measures.observer import is_separable
-from leeway.report.prose import Tables, listing, rows
+from leeway.report.prose import Tables, listing, readable, rows
 
 
 def absent_flags(results: xr.Dataset) -> list[str]:
     absent = results["seed"].values[~results["present"].values]
     if not absent.size:
         return []
-    return [f"Seeds {listing(absent)} have no controller: their worlds died out."]
+    return [f"Seeds {listing(absent)} are not tested: their worlds died out."]
 
 
 def cell_flags(results: xr.Dataset) -> list[str]:
     """`results` holds only the seeds that have a network."""
-    censored = "control outlasted the last lag, so their horizon is a lower bound"
+    censored = "a pulse's control outlasted the last lag, so their horizon is a lower bound"
     undecided = (
         "accuracy never reached the threshold, so their decision time is undefined and ranks last"
     )
@@ -25,11 +25,11 @@ def cell_flags(results: xr.Dataset) -> list[str]:
         "a step fits the choices as well as a curve, so their slope and bias come from the prior"
         " and are no estimates; raise trials, or add weaker coherences"
     )
-    return [
-        *_counted(results["horizon_censored"], censored),
-        *_counted(results["decision_time"].isnull(), undecided),
-        *_counted(_separable(results), separable),
-    ]
+    flags = _counted(_separable(results), separable)
+    if "horizon" in results:  # format 1 defined these otherwise
+        flags += _counted(results["horizon_censored"].any("pulse"), censored)
+        flags += _counted(results["decision_time"].isnull(), undecided)
+    return flags
 
 
 def chaos_flags(results: xr.Dataset, tables: Tables) -> list[str]:
@@ -41,15 +41,18 @@ def chaos_flags(results: xr.Dataset, tables: Tables) -> list[str]:
     exponents = rows(tables["cells"], quantity="ftle")["estimate"]
     if (exponents <= 0).all() or (exponents >= 0).all():
         flags.append(
-            f"{'No' if exponents.max() <= 0 else 'Every'} cell is chaotic, so the maps have no"
-            " contour."
+            f"The median exponent is above 0 in {'no' if exponents.max() <= 0 else 'every'} cell,"
+            " so the maps have no contour."
         )
     if rows(tables["correlations"], across="gains")["seeds"].min() < results.sizes["seed"]:
         flags.append(
             "Where a seed's flips are the same at every gain, its correlation across gains is"
             " undefined and left out."
         )
-    if (results["dimension"].isnull() & results["spectrum"].notnull().all("rank")).any():
+    if (
+        "spectrum" in results
+        and (results["dimension"].isnull() & results["spectrum"].notnull().all("rank")).any()
+    ):
         flags.append(
             "Some dimensions are undefined because too few exponents were measured; raise"
             " spectrum_size."
@@ -63,8 +66,18 @@ def _separable(results: xr.Dataset) -> xr.DataArray:
     holds = np.zeros(results["slope"].shape, bool)
     for at in np.ndindex(holds.shape):
         holds[at] = is_separable(levels, plus[at], trials, fits[at])
-    return xr.DataArray(holds, dims=results["slope"].dims)
+    return results["slope"].copy(data=holds)
 
 
 def _counted(holds: xr.DataArray, what: str) -> list[str]:
-    return [f"In {int(holds.sum())} of {holds.size} seeds and cells {what}."] if holds.any() else []
+    """`holds` is over seed, gain and noise."""
+    if not holds.any():
+        return []
+
+    def named(dim: str) -> str:
+        values = holds[dim].values[holds.any({*holds.dims} - {dim})]
+        every = len(values) == holds.sizes[dim] > 1
+        return f"every {dim}" if every else f"{dim} {listing(map(readable, values.tolist()), 6)}"
+
+    places = "; ".join(map(named, ["seed", "gain", "noise"]))
+    return [f"In {int(holds.sum())} of {holds.size} seeds and cells {what} ({places})."]

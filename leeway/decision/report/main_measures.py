@@ -6,41 +6,59 @@ import numpy as np
 import xarray as xr
 
 from leeway.decision.report.flags import absent_flags, cell_flags
-from leeway.decision.report.scores import scores
+from leeway.decision.report.scores import at_middle_pulse, scores
 from leeway.decision.settings import Scoring
 from leeway.sweeps.measures import Measure, Measured
 
+_AS_THEY_ARE = {
+    "ftle": "exponent",
+    "flip_probability": "share of choices flipped",
+    "slope": "psychometric slope",
+    "mutual_information": "information",
+    "decodable_information": "decodable information",
+    "flexibility": "flexibility",
+}
+
 
 def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
+    """Of format 1, only those whose meaning has not changed."""
     results = results.sortby(["gain", "noise"])
     present = results["present"]
 
-    def measure(name: str, called: str, values: xr.DataArray | None = None, **how: Any) -> Measure:
-        values = results[name] if values is None else values
-        return Measure(values.where(present), called, results[name].attrs["units"], **how)
+    def measure(values: xr.DataArray, called: str, **how: Any) -> Measure:
+        return Measure(values.where(present), called, values.attrs["units"], **how)
 
-    time = results["decision_time"]
-    best = best_gain(scores(results, scoring.weights)).where(present)
     measures = {
-        "best_gain": Measure(best, "best gain"),
-        "ftle": measure("ftle", "exponent"),
-        "flip_probability": measure("flip_probability", "share of choices flipped"),
-        "horizon": measure("horizon", "horizon"),
-        "decides": Measure(time.notnull().where(present), "share that decide", is_share=True),
-        "decision_time": measure(
-            "decision_time", "decision time", time.fillna(np.inf), infinite="never"
-        ),
-        "slope": measure("slope", "psychometric slope"),
-        "mutual_information": measure("mutual_information", "information"),
-        "flexibility": measure("flexibility", "flexibility"),
+        name: measure(results[name], called)
+        for name, called in _AS_THEY_ARE.items()
+        if name in results
     }
     flags = absent_flags(results) + cell_flags(results.isel(seed=present.values))
-    if at_edge := best.isin(results["gain"].values[[0, -1]]).sum().item():
-        flags.append(
-            f"In {at_edge} of {best.count().item()} seeds and noises the best gain is the lowest or"
-            " the highest that was tried, so the true one may lie beyond; add to gains."
-        )
+    if "leeway" in results:
+        time, longest = results["decision_time"], results["leeway"].isel(duration=-1, drop=True)
+        best = best_gain(scores(results, scoring.weights)).where(present)
+        flags += _edge_flags(best, results["gain"])
+        measures = {
+            "leeway": measure(longest.sel(difference="nudge", drop=True), "leeway from a nudge"),
+            "leeway_from_noise": measure(
+                longest.sel(difference="noise", drop=True), "leeway from noise"
+            ),
+            "best_gain": Measure(best, "best gain"),
+            **measures,
+            "horizon": measure(at_middle_pulse(results)["horizon"], "horizon"),
+            "decides": Measure(time.notnull().where(present), "share that decide", is_share=True),
+            "decision_time": measure(time.fillna(np.inf), "decision time", infinite="never"),
+        }
     return Measured("Decision", measures, {"gain": 1, "noise": 0}, flags)
+
+
+def _edge_flags(best: xr.DataArray, gains: xr.DataArray) -> list[str]:
+    if not (at_edge := best.isin(gains.values[[0, -1]]).sum().item()):
+        return []
+    return [
+        f"In {at_edge} of {best.count().item()} seeds and noises the best gain is the lowest or"
+        " the highest that was tried, so the true one may lie beyond; add to gains."
+    ]
 
 
 def best_gain(score: xr.DataArray) -> xr.DataArray:

@@ -8,7 +8,7 @@ import seaborn as sns
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 
 from leeway.report import style
@@ -16,6 +16,7 @@ from leeway.report.prose import Tables, rows
 
 _HALO = [withStroke(linewidth=2.2, foreground="white")]
 _UNDEFINED = "0.85"
+_MOST_WRITTEN = 6  # gains or noises of a map that shows its values
 
 
 def some_gains(table: pd.DataFrame, results: xr.Dataset) -> pd.DataFrame:
@@ -23,25 +24,13 @@ def some_gains(table: pd.DataFrame, results: xr.Dataset) -> pd.DataFrame:
     return table[table["gain"].isin(style.spaced(results["gain"].values, 6))]
 
 
-def measure_map(results: xr.Dataset, tables: Tables, ax: Axes, name: str) -> None:
-    table = rows(tables["cells"], quantity=name)
-    reach = table["estimate"].abs().max()
-    scale: dict[str, Any] = {
-        "ftle": {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach},
-        "responsive": {"vmin": 0, "vmax": 1},
-        "flip_probability": {"vmin": 0, "vmax": max(0.5, reach)},
-    }.get(name, {})
-    short = {
-        "ftle": "exponent",
-        "flip_probability": "flips",
-        "responsive": "share responsive",
-        "mutual_information": "information",
-    }
-    variable = results[name]
-    title = style.label(
-        variable.assign_attrs(long_name=short.get(name, variable.attrs["long_name"]))
-    )
-    heatmap(tables, ax, table, "estimate", title, **scale)
+def titled(variable: xr.DataArray, name: str) -> str:
+    """A short name, with the variable's units."""
+    return style.label(variable.assign_attrs(long_name=name))
+
+
+def measure_map(tables: Tables, ax: Axes, name: str, title: str, **scale: Any) -> None:
+    heatmap(tables, ax, rows(tables["cells"], quantity=name), "estimate", title, **scale)
 
 
 def heatmap(
@@ -57,23 +46,36 @@ def heatmap(
         scale = {"vmin": 0, "vmax": 1, "cmap": "Greys", "cbar": False}
         grid = 0 * grid + 0.05
         style.note(ax, "nothing defined" if np.isnan(least) else f"{least:.3g} throughout")
+    elif max(grid.shape) <= _MOST_WRITTEN:
+        written = {"size": "x-small", "in_layout": False}
+        scale |= {"annot": grid.map(_brief), "fmt": "", "annot_kws": written, "cbar": False}
     every = {
-        "xticklabels": 1 + (grid.shape[1] - 1) // 12,
+        "xticklabels": 1 + (grid.shape[1] - 1) // 13,
         "yticklabels": 1 + (len(grid) - 1) // 10,
     }
     sns.heatmap(grid, ax=ax, **{"cmap": "viridis"} | every | scale)
     ax.set(title=title, facecolor=_UNDEFINED, ylim=(0, len(grid)))
-    ax.tick_params(axis="x", rotation=90 if grid.shape[1] > 5 else 0, length=2)
+    ax.tick_params(axis="x", rotation=90 if grid.shape[1] > _MOST_WRITTEN else 0, length=2)
     ax.tick_params(axis="y", rotation=0, length=2)
     _mark_chaos(tables, ax)
 
 
-def with_key(tables: Tables, figure: Figure, undefined: str | None = None) -> Figure:
-    handles = figure.axes[0].get_legend_handles_labels()[0]
-    if undefined and np.isinf(tables["cells"]["estimate"]).any():
-        handles.append(Patch(color=_UNDEFINED, label=undefined))
+def outline(ax: Axes, table: pd.DataFrame, column: str, label: str) -> None:
+    """Frames the cells of a heatmap in which the column is true."""
+    look: dict[str, Any] = {"fill": False, "edgecolor": style.RED, "linewidth": 0.9, "zorder": 3}
+    for y, x in np.argwhere(as_grid(table, column).to_numpy(bool)):
+        ax.add_patch(Rectangle((x + 0.07, y + 0.07), 0.86, 0.86, label=label, **look))
+
+
+def with_key(figure: Figure, undefined: str | None = None) -> Figure:
+    """`undefined` says what grey means, and is shown if any cell is grey."""
+    handles: dict[str, Any] = {}
+    for ax in figure.axes:
+        handles |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
+        if undefined and any(np.ma.is_masked(each.get_array()) for each in ax.collections[:1]):
+            handles[undefined] = Patch(color=_UNDEFINED)
     if handles:
-        figure.legend(handles=handles, loc="outside lower center", ncols=4)
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)
     return figure
 
 
@@ -81,15 +83,23 @@ def as_grid(table: pd.DataFrame, column: str) -> pd.DataFrame:
     return table.pivot(index="noise", columns="gain", values=column)
 
 
+def _brief(value: float) -> str:
+    return f"{round(value, 2) + 0.0:.2g}" if abs(value) < 10 else f"{value:.0f}"
+
+
 def _mark_chaos(tables: Tables, ax: Axes) -> None:
     ftle = as_grid(rows(tables["cells"], quantity="ftle"), "estimate")
     x, y = (np.r_[0, np.arange(size) + 0.5, size] for size in ftle.shape[::-1])
     if ftle.min(axis=None) < 0 < ftle.max(axis=None):
-        ax.contour(x, y, np.pad(ftle, 1, "edge"), [0], colors="black", linewidths=1).set(
-            path_effects=_HALO
-        )
+        surface = x, y, np.pad(ftle, 1, "edge")
+        if ax.texts:  # along the cells' edges, clear of their numbers
+            across, up = (
+                np.arange(n + 1).repeat(2)[1:-1] + [1e-3, -1e-3] * n for n in ftle.shape[::-1]
+            )
+            surface = across, up, np.kron(np.where(ftle > 0, 1, -1), np.ones((2, 2)))
+        ax.contour(*surface, [0], colors="black", linewidths=1).set(path_effects=_HALO)
         ax.plot([], [], color="black", linewidth=1, label="exponent 0")
-    if "mean_field" in tables:
+    if "mean_field" in tables and not ax.texts:
         onset = rows(tables["mean_field"], quantity="onset")["gain"]
         at = np.interp(onset, ftle.columns, x[1:-1], left=np.nan, right=np.nan)
         if np.isfinite(at).any():

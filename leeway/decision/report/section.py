@@ -22,5 +22,5 @@ def network_section(results: xr.Dataset, figures: Sequence[Code], scoring: Scori
     section = Section.about("Decision", results, tables, flags)
     section.origin["weights"] = scoring.weights.model_dump_json()
     section.add_figures(figures, results, tables)
-    section.answers = answers.about_a_network(tables)
+    section.answers = answers.about_a_network(results, tables)
     return section

@@ -9,59 +9,86 @@ from scipy.stats import rankdata
 
 from leeway.decision.combine import signed_counts
 from leeway.decision.measures import mean_field
-from leeway.decision.measures.information import choice_tables, permutation_p
 from leeway.decision.measures.psychometrics import ideal_observer
-from leeway.decision.report.scores import score_table
+from leeway.decision.report.hypotheses import information_tests, kin_tests, level_tests
+from leeway.decision.report.scores import at_middle_pulse, frames_of, score_table
 from leeway.decision.settings import Scoring
 from leeway.stats.correlation import correlation
-from leeway.stats.intervals import holm, median_over_seeds, resampled_seeds, share_of_seeds
+from leeway.stats.intervals import median_over_seeds, resampled_seeds, share_of_seeds
 from leeway.store.datasets import settings_of
 
-MEASURES = [
-    "ftle",
-    "flip_probability",
-    "horizon",
-    "decision_time",
-    "slope",
-    "mutual_information",
-    "flexibility",
+_AS_THEY_ARE = [
+    *("ftle", "flip_probability", "horizon", "slope", "bias", "lapse", "flexibility"),
+    *("mutual_information", "decodable_information"),
 ]
 
 
 def tabulate(results: xr.Dataset, scoring: Scoring) -> dict[str, pd.DataFrame]:
     """`results` has its gains and noises in order."""
-    quiet = results.isel(noise=0)
-    flips = [
-        median_over_seeds(quiet["flips_over_time"]).assign(noise=quiet["noise"].item()),
-        median_over_seeds(results["flips_by_size"]).assign(noise=0.0),
-    ]
-    spectra = [
-        median_over_seeds(results["spectrum"]).assign(quantity="exponent"),
-        median_over_seeds(results[["dimension", "entropy_rate"]].to_dataarray("quantity")),
-    ]
-    return {
+    tables = {
         "cells": cells(results),
+        "tests": level_tests(results),
         "correlations": correlations(results),
-        "flip_curves": pd.concat(flips)[
-            ["gain", "noise", "flip_time", "nudge", "estimate", "low", "high", "seeds"]
-        ],
-        "spectrum": pd.concat(spectra).query("seeds > 0"),
+        "flip_curves": flip_curves(results),
         "control": median_over_seeds(results[["control", "influence"]].to_dataarray("quantity")),
-        "windows": windows(results, scoring.windows),
+        "horizons": horizons(results),
+        "windows": pd.concat(
+            windows(results.sel(pulse=pulse), scoring.windows).assign(pulse=pulse)
+            for pulse in results["pulse"].values
+        ),
         "psychometric": psychometric(results),
         "information": information_tests(results),
         "score": score_table(results, scoring.weights),
-    } | ({"mean_field": theory(results)} if settings_of(results)["kind"] == "random" else {})
+    }
+    if "spectrum" in results and results["spectrum"].notnull().any():
+        tables["spectrum"] = spectra(results)
+    if "kin_ftle" in results:
+        tables["kin"] = kin_tests(results)
+    if settings_of(results)["kind"] == "random":
+        tables["mean_field"] = theory(results)
+    return tables
 
 
 def cells(results: xr.Dataset) -> pd.DataFrame:
     """Medians. A run that never decides ranks last, and a median among such runs is infinite."""
-    measures = results[[*MEASURES, "bias", "lapse"]].assign(
+    results = at_middle_pulse(results)
+    strongest = results.sortby("coherence").isel(coherence=-1, drop=True)
+    measures = results[[name for name in _AS_THEY_ARE if name in results]].assign(
+        driven_ftle=results["driven_ftle"].sel(driving_coherence=1, drop=True),
+        tied_ftle=results["driven_ftle"].sel(driving_coherence=0, drop=True),
         decision_time=results["decision_time"].fillna(np.inf),
         accuracy=results["accuracy_over_time"].isel(time=-1, drop=True),
+        top_accuracy=strongest["accuracy"],
     )
+    if "decodable_accuracy" in results:
+        measures["decodable_accuracy"] = strongest["decodable_accuracy"]
+    return median_over_seeds(measures.to_dataarray("quantity"))
+
+
+def horizons(results: xr.Dataset) -> pd.DataFrame:
     shares = share_of_seeds(results[["responsive", "horizon_censored"]].to_dataarray("quantity"))
-    return pd.concat([median_over_seeds(measures.to_dataarray("quantity")), shares])
+    return pd.concat([median_over_seeds(results[["horizon"]].to_dataarray("quantity")), shares])
+
+
+def flip_curves(results: xr.Dataset) -> pd.DataFrame:
+    """At the lowest noise. Sizes of nudge are tried only if that is 0."""
+    quiet = results.isel(noise=0)
+    curves = [median_over_seeds(quiet[name]) for name in ("flips_over_time", "flips_by_size")]
+    table = pd.concat(curves).query("seeds > 0").assign(noise=quiet["noise"].item())
+    return table[["gain", "noise", "flip_time", "nudge", "estimate", "low", "high", "seeds"]]
+
+
+def spectra(results: xr.Dataset) -> pd.DataFrame:
+    """With `ftle` in the same few seeds, whose median may differ from that of all."""
+    numbers = results[["dimension", "entropy_rate"]]
+    if 0 in results["noise"]:
+        measured = results["spectrum"].notnull().any("rank")
+        numbers["ftle"] = results["ftle"].sel(noise=0, drop=True).where(measured)
+    tables = [
+        median_over_seeds(results["spectrum"]).assign(quantity="exponent"),
+        median_over_seeds(numbers.to_dataarray("quantity")),
+    ]
+    return pd.concat(tables).query("seeds > 0")
 
 
 def correlations(results: xr.Dataset) -> pd.DataFrame:
@@ -119,20 +146,8 @@ def psychometric(results: xr.Dataset) -> pd.DataFrame:
     }
     table = median_over_seeds(xr.DataArray(plus / trials, axes))
     return table.assign(
-        ideal=ideal_observer(table["signed_coherence"].to_numpy(), results.sizes["time"])
+        ideal=ideal_observer(table["signed_coherence"].to_numpy(), frames_of(results))
     )
-
-
-def information_tests(results: xr.Dataset) -> pd.DataFrame:
-    """Whether choices carry information, with sides shuffled within each seed."""
-    counts = choice_tables(
-        results["right_count"].values, results["trial_count"].values, results["coherence"].values
-    )
-    counts = counts.reshape(len(counts), -1, 2, 2).swapaxes(0, 1)
-    permutations = max(1999, 50 * len(counts))  # enough for the corrected p to fall below 0.05
-    rng = np.random.default_rng(0)
-    p = np.array([permutation_p(tables, permutations, rng) for tables in counts])
-    return median_over_seeds(results["mutual_information"]).assign(p=p, p_corrected=holm(p))
 
 
 def theory(results: xr.Dataset) -> pd.DataFrame:

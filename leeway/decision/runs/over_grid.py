@@ -11,22 +11,21 @@ import xarray as xr
 from leeway.compute.devices import computing_on
 from leeway.compute.progress import progress
 from leeway.config.base import Hardware
+from leeway.decision.measures.following import Measures
 from leeway.decision.measures.trials import cell_groups, trials_at_once
 from leeway.decision.models.network import Cells, Network
-from leeway.decision.networks.kind import Rate, Source
-from leeway.decision.settings import Grid, Task
+from leeway.decision.networks.kind import Source
+from leeway.decision.settings import Grid, Procedure
 from leeway.store.datasets import quantity
 from leeway.store.origins import provenance
 from leeway.store.saves import Saves
-
-Measures = dict[str, tuple[str, np.ndarray, str]]  # name: further dims, (cell, ...), long name
 
 
 def over_grid(
     measure: Callable[[Network, Cells, int], Measures],
     source: Source,
     made: list[xr.Dataset],
-    task: Task,
+    procedure: Procedure,
     trials: int,
     grid: Grid,
     seeds: list[int],
@@ -35,7 +34,7 @@ def over_grid(
 ) -> xr.Dataset:
     shape = len(seeds), len(grid.gains), len(grid.noises)
     with computing_on(hardware) as backend, progress("simulating", math.prod(shape), "cell") as bar:
-        make = lru_cache(1)(source.build(made, task.dt, backend))
+        make = lru_cache(1)(source.build(made, procedure.dt, backend))
         network = make(seeds[0])
         if network.engine == "torch":
             backend.use_torch()
@@ -50,23 +49,22 @@ def over_grid(
         bar.update(done * len(cells))
         for count, seed in enumerate(seeds[done:], done + 1):
             network = make(seed)
-            for group in cell_groups(network, task, cells, trials):
+            for group in cell_groups(network, procedure, cells, trials):
                 parts.append(measure(network, group, seed))
                 bar.update(len(group))
             if saves.is_due():
                 saves.save(backend, count, (count, parts))
 
     variables = {}
-    for name, (dims, first, long_name) in parts[0].items():
+    for name, (dims, first, long_name, units) in parts[0].items():
         values = np.concatenate([part[name][1] for part in parts]).reshape(*shape, *first.shape[1:])
-        variables[name] = quantity(f"seed gain noise {dims}", values, long_name)
+        units = units.replace("TIME", source.time_unit(procedure))
+        variables[name] = quantity(
+            dims.replace("cell", "seed gain noise"), values, long_name, units
+        )
     coordinates = {
         "seed": quantity("seed", seeds, "seed"),
         "gain": quantity("gain", grid.gains, "gain"),
         "noise": quantity("noise", grid.noises, "noise"),
     }
     return xr.Dataset(variables, coordinates, provenance(**backend.origin()))
-
-
-def time_unit(source: Source, task: Task) -> str:
-    return "tau" if isinstance(source, Rate) or task.dt != 1 else "tick"

@@ -3,16 +3,20 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
+from leeway.decision.report import questions
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 
 
 @drawing(
-    "Chaos and flips. Left: above 0, small differences grow. Middle: the share of choices that"
+    "Chaos and flips in silence."
+    " Left: above 0, small differences grow. Middle: the share of choices that"
     " a nudge flips, with a point for each seed and gain. Right: whether, at one gain, the"
     " trials with larger exponents are the ones that flip.",
     place=10,
+    table="correlations",
+    about=(questions.CHAOTIC, questions.FLIPS),
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (by_gain, against, within) = style.panels(3)

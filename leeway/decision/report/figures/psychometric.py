@@ -3,6 +3,7 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
+from leeway.decision.report import questions
 from leeway.decision.report.marks import some_gains
 from leeway.report import style
 from leeway.report.figure import drawing
@@ -13,6 +14,8 @@ from leeway.report.prose import Tables, rows
     "Psychometric curves. Steeper curves use the evidence better. The ideal observer counts"
     " every frame.",
     place=60,
+    table="psychometric",
+    about=questions.INFORMED,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     noises = style.spaced(results["noise"].values, 3)

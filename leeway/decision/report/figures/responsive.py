@@ -1,31 +1,30 @@
-"""Where control lasts long enough to decide."""
+"""Where control lasts long enough to decide, for each size of pulse."""
 
-import numpy as np
+from itertools import product
+
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.decision.report.marks import measure_map, with_key
+from leeway.decision.report import questions
+from leeway.decision.report.marks import heatmap, titled, with_key
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables
+from leeway.report.prose import Tables, rows
 
 
 @drawing(
-    "Responsive cells. Left: the share of seeds whose horizon is at least their decision time."
-    " Right: the largest exponent of any cell whose horizon covers a window. A window with no"
-    " point is covered by no cell.",
+    "Horizons and responsive cells, at three sizes of pulse. Top: the median horizon. Bottom: the"
+    " share of seeds whose horizon is at least their decision time.",
     place=50,
+    table="horizons",
+    about=questions.RESPONSIVE,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (left, right) = style.panels(2, height=2.4)
-    measure_map(results, tables, left, "responsive")
-    table = tables["windows"]
-    style.dots(right, table.replace(-np.inf, np.nan), table["window"])
-    style.guide(right, 0)
-    unit = style.label(results["lag"]).rpartition(" ")[2]
-    right.set(
-        xlabel=f"decision window {unit}",
-        ylabel=style.label(results["ftle"]),
-        xticks=table["window"],
-    )
-    return with_key(tables, figure)
+    pulses, table = results["pulse"].values, tables["horizons"]
+    tops = {"horizon": rows(table, quantity="horizon")["estimate"].max(), "responsive": 1}
+    figure, axes = style.panels(len(tops) * len(pulses), height=1.8)
+    for ax, (name, pulse) in zip(axes, product(tops, pulses), strict=True):
+        own = rows(table, quantity=name, pulse=pulse)
+        title = f"{titled(results[name], name)}, pulse {pulse:g}"
+        heatmap(tables, ax, own, "estimate", title, vmin=0, vmax=tops[name])
+    return with_key(figure)

@@ -3,31 +3,44 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.decision.report.marks import some_gains
+from leeway.decision.report import questions
+from leeway.decision.report.marks import some_gains, titled
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 
 
 @drawing(
-    "The Lyapunov spectrum at noise 0, with the dimension of the attractor and the rate at"
-    " which it makes new information.",
+    lambda results, tables: (
+        "The Lyapunov spectrum at noise 0, as medians over the first"
+        f" {tables['spectrum']['seeds'].max()} seeds alone. Its largest exponent is set beside the"
+        " maps' exponent in those same seeds, if noise 0 is on the grid. The dimension is the"
+        " attractor's, and the entropy rate is how fast it makes new information."
+    ),
+    when=lambda results, tables: "spectrum" in tables,
     place=30,
+    table="spectrum",
+    about=questions.CHAOTIC,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (spectra, *others) = style.panels(3)
-    style.bands(
-        spectra,
-        rows(some_gains(tables["spectrum"], results), quantity="exponent"),
-        "rank",
-        "gain",
-        ordered=True,
-    )
-    spectra.set(xlabel="rank", ylabel=style.label(results["spectrum"]))
+    figure, (spectra, largest, *others) = style.panels(4, 2, height=1.9)
+    table, exponent = tables["spectrum"], titled(results["spectrum"], "exponent")
+    exponents = rows(table, quantity="exponent")
+    style.bands(spectra, some_gains(exponents, results), "rank", "gain", ordered=True)
+    spectra.set(xlabel="rank", ylabel=exponent)
     for ax, name in zip(others, ["dimension", "entropy_rate"], strict=True):
-        own = rows(tables["spectrum"], quantity=name)
+        own = rows(table, quantity=name)
         style.dots(ax, own, own["gain"], color="black", linestyle="-")
         ax.set(xlabel="gain", ylabel=style.label(results[name]))
+    first = rows(exponents, rank=1)
+    style.dots(largest, first, first["gain"], color="black")
     style.legend(figure, "gain")
-    style.guide(spectra, 0)
+
+    largest.lines[0].set_label("spectrum")
+    if len(same_seeds := rows(table, quantity="ftle")):
+        style.band(largest, same_seeds, "gain", color=style.RED, marker="x", label="all trials")
+    largest.legend()
+    largest.set(xlabel="gain", ylabel=f"largest {exponent}")
+    for ax in spectra, largest:
+        style.guide(ax, 0)
     return figure

@@ -1,0 +1,10 @@
+"""The questions that the report asks of a network. Its answers and figures both name them."""
+
+LEEWAY = "Where does it have most leeway?"
+CHAOTIC = "Is it chaotic at any gain?"
+FLIPS = "Does chaos flip decisions?"
+INFORMED = "Do its choices depend on the evidence?"
+RESPONSIVE = "Can it be chaotic and still responsive?"
+BEARABLE = "How much chaos can a network bear for a decision window?"
+BEST = "Where does it best answer to evidence?"
+SELECTION = "Does selection raise the exponent?"
