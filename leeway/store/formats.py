@@ -16,7 +16,7 @@ _REDEFINED_SINCE_1: list[str] = [
     # decision
     *("horizon", "horizon_censored", "decision_time", "responsive"),
     # evolution
-    *("intake", "parent_learning", "inherited_learning", "parted"),
+    *("intake", "parent_learning", "inherited_learning", "parted", "watch_plant", "watch_count"),
 ]
 
 

@@ -55,6 +55,14 @@ class Worlds:
         own["square"].view(count, -1).add_(starts[:, None])
         return replace(self, state=self.state._replace(**own))
 
+    def preview(self) -> Self:
+        """The worlds after one more tick, but for its learning and births. These stay unchanged."""
+        own = {name: getattr(self.state, name).clone() for name in _OWN if name not in _LARGE}
+        laws = self.laws._replace(learns=0, breeds=0)
+        worlds = replace(self, state=self.state._replace(**own), laws=laws)
+        worlds.advance(1)
+        return worlds
+
     def parts(self, count: int) -> list[Self]:
         """Views of so many equal parts of the batch, to read and change but not to advance."""
         chunks = {name: getattr(self.state, name).chunk(count) for name in _OWN}
