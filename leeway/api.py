@@ -1,8 +1,11 @@
 """The experiments from Python. They run the workflow's own jobs, in memory."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import xarray as xr
 
@@ -13,6 +16,8 @@ from leeway.evolution import plan as evolution
 from leeway.evolution.settings import built_in_laws
 from leeway.jobs.job import Job, with_needs
 from leeway.jobs.tryouts.cache import in_memory_only
+from leeway.store.datasets import read_dataset, write_dataset
+from leeway.store.on_disk import LEFT_ON_DISK
 from leeway.store.saves import Saves
 from leeway.sweeps.pairing import Extent
 from leeway.sweeps.plan import plan_entries
@@ -30,7 +35,10 @@ def train(target: Entry, *, compare: bool = True, **settings: Any) -> xr.Dataset
     With `compare=False` the result holds the runs alone: rounds, losses and weights.
     """
     settings = {"twins": [], "late_nudges": [], "strengths": []} | settings
-    return _run("training", target, settings, partial(training.plan_dataset, compare=compare))
+    results = _run("training", target, settings, partial(training.plan_dataset, compare=compare))
+    if callable(model := target.get("model", settings.get("model"))):
+        results.encoding["model"] = model  # for `load_network`, since a dataset can only name it
+    return results
 
 
 def decide(network: Entry, **settings: Any) -> xr.Dataset:
@@ -115,6 +123,19 @@ def _for_gpu(plan: Callable[[bool], Job]) -> Job:
 
 def _compute(last: Job) -> xr.Dataset:
     results: dict[Job, xr.Dataset] = {}
-    for job in with_needs([last]):
+    jobs = with_needs([last])
+    last_reader = {need: job for job in jobs for need in job.needed}
+    for job in jobs:
         results[job] = job.compute(results.__getitem__, Saves())
+        if LEFT_ON_DISK in results[job].attrs and last_reader[job].stage == "combine":
+            write_dataset(results.pop(job), path := Path(_spill().name, f"{uuid4().hex}.nc"))
+            results[job] = read_dataset(path)
+        for need in (need for need in job.needed if last_reader[need] is job):
+            results.pop(need, None)
     return results[last]
+
+
+@cache
+def _spill() -> TemporaryDirectory[str]:
+    """Holds the checkpoints of large models, until Python ends."""
+    return TemporaryDirectory(prefix="leeway-")

@@ -22,7 +22,8 @@ SUBJECTS = {"training": "targets", "decision": "networks", "evolution": "worlds"
 
 class AnyTarget(training.Target, Compared):
     cell_dimensions = {"dropout": "dropout"}
-    other_dimensions = {"metrics", "twins", "late_nudges", "strengths"}
+    other_dimensions = {"metrics", "twins", "late_nudges", "late_orders", "strengths"}
+    passed_on = {"arguments"}
 
 
 class AnyNetwork(decision.Network, Compared):

@@ -10,7 +10,7 @@ from leeway.stats.intervals import (
     p_of_no_rise,
     share_of_seeds,
 )
-from leeway.training.runs.compare import pairs_of
+from leeway.training.pairing import pairs_of
 
 
 def as_pairs(values, members):

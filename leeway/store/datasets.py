@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from leeway.errors import LeewayError
-from leeway.store import netcdf, seals
+from leeway.store import netcdf, on_disk, seals
 from leeway.store.files import replacing
 from leeway.store.netcdf import is_damaged as is_damaged
 from leeway.store.netcdf import recorded_digest as recorded_digest
@@ -49,7 +49,9 @@ def write_dataset(dataset: xr.Dataset, path: Path) -> None:
     with replacing(path) as partial:
         try:
             dataset.to_netcdf(partial, engine="netcdf4", encoding=encoding)
-            seals.seal(partial, dataset.attrs.get("digest", ""))
+            is_large = on_disk.LEFT_ON_DISK in dataset.attrs
+            label = on_disk.LEFT_ON_DISK if is_large else dataset.attrs.get("digest", "")
+            seals.seal(partial, label)
         except (OSError, RuntimeError) as error:  # netCDF's own message never says that it is full
             free = shutil.disk_usage(path.parent).free
             raise LeewayError(
@@ -60,6 +62,8 @@ def write_dataset(dataset: xr.Dataset, path: Path) -> None:
 
 def read_dataset(path: Path) -> xr.Dataset:
     """The whole file. Raises `DamagedFile` if any of it has changed since it was written."""
+    if on_disk.is_left_on_disk(path):
+        return on_disk.read_in_part(path)
     with netcdf.opened(path) as file:
         dataset = xr.open_dataset(xr.backends.NetCDF4DataStore(file), decode_timedelta=False).load()
     dataset.set_close(None)

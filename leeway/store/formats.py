@@ -38,6 +38,7 @@ def load(path: str | Path) -> xr.Dataset:
         )
     for old in range(written, FORMAT_VERSION):
         results = _MIGRATIONS[old](results).assign_attrs(format_version=old + 1)
+    results.encoding["source"] = str(path.absolute())  # a large model's weights lie near it
     return results
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, field_validator, model_validator
 
-from leeway.config.base import Hardware, Name, Settings
+from leeway.config.base import Hardware, Name, Settings, distinct
 
 MAX_KEYS = 2
 Values = dict[str, Annotated[list[Any], Field(min_length=1, max_length=100)]]
@@ -19,6 +19,7 @@ class Compared(Settings):
     cell_dimensions: ClassVar[dict[str, str]] = {}
     other_dimensions: ClassVar[set[str]] = set()  # those that are dimensions of other results
     only_drawn: ClassVar[set[str]] = set()  # settings that no dataset depends on
+    passed_on: ClassVar[set[str]] = set()  # settings whose own keys can be swept, as SETTING.KEY
 
     sweep: Values = Field(default={}, exclude=True)
     """One or two of the entry's settings, each with a list of values. Every combination is run."""
@@ -41,7 +42,25 @@ class Compared(Settings):
         except ValidationError:
             return given  # the field's own check says what is wrong
         first = {key: values[0] for key, values in sweep.items() if not cls._objection_to(key)}
-        return {**given, **first, "sweep": sweep}
+        settings = {**given, "sweep": sweep}
+        for key, value in first.items():
+            setting, _, inner = key.partition(".")
+            if not inner:
+                settings[key] = value
+            elif isinstance(others := settings.get(setting, {}), Mapping):
+                settings[setting] = {**others, inner: value}
+        return settings
+
+    def with_plain_point(self) -> Self:
+        """Its swept values as the settings' own types, so that 1 and 1.0 are one point.
+
+        A key inside a setting is known by its own name from here on.
+        """
+        plain = self.model_dump(mode="json", include={key.partition(".")[0] for key in self.sweep})
+        sweep = {}
+        for setting, _, inner in (key.partition(".") for key in self.sweep):
+            sweep[inner or setting] = [plain[setting][inner] if inner else plain[setting]]
+        return self.model_copy(update={"sweep": sweep})
 
     @field_validator("sweep")
     @classmethod
@@ -49,6 +68,7 @@ class Compared(Settings):
         for key in sweep:
             if objection := cls._objection_to(key):
                 raise ValueError(objection)
+        distinct([key.rpartition(".")[2] for key in sweep])
         if len(sweep) > MAX_KEYS:
             raise ValueError(f"takes one or two keys, not {len(sweep)}; use an entry for each")
         return sweep
@@ -57,6 +77,9 @@ class Compared(Settings):
     def _objection_to(cls, key: str) -> str | None:
         if key in {"seeds", *cls.cell_dimensions, *cls.other_dimensions}:
             return f"{key} is a dimension of the results already; list its values under `{key}`"
+        setting, _, inner = key.partition(".")
+        if setting in cls.passed_on and inner.isidentifier():
+            return None
         if key in ("name", "kind", "sweep", "against"):
             return f"{key} cannot be swept; write an entry for each, and compare them by `against`"
         if key in Hardware.model_fields:
@@ -64,6 +87,9 @@ class Compared(Settings):
         if key not in cls.model_fields:
             near = get_close_matches(key.lower(), cls.model_fields, 1)
             advice = f"did you mean {near[0]}?" if near else "docs/settings.md lists them"
+            advice += "".join(
+                f" (for one of its {own}, write {own}.{key})" for own in cls.passed_on
+            )
             return f"this entry has no setting {key}; {advice}"
         if key.endswith("_per_job") or key in cls.only_drawn:
             return f"{key} changes no stored result, so there is nothing to sweep; set one value"

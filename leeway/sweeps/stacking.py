@@ -76,7 +76,9 @@ def at_point(results: xr.Dataset, **values: Any) -> xr.Dataset:
             if stored in unpadded
         }
 
-    return xr.Dataset(restored(layout["variables"]), restored(layout["coords"]), layout["attrs"])
+    point = xr.Dataset(restored(layout["variables"]), restored(layout["coords"]), layout["attrs"])
+    point.encoding = dict(results.encoding)
+    return point
 
 
 def swept_keys(results: xr.Dataset) -> list[str]:

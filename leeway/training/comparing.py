@@ -13,7 +13,7 @@ from leeway.errors import LeewayError
 from leeway.readers.arrays import as_array
 from leeway.training import metrics
 from leeway.training.alignment.calls import align
-from leeway.training.measures.pairs import Pairs
+from leeway.training.measures.perceptron_pairs import PerceptronPairs
 from leeway.training.models.modules import UserNetwork, outputs_of, read_pair
 from leeway.training.settings import Loss
 
@@ -60,7 +60,7 @@ def distance(
     # A shared layer changes what can be aligned, but not the activity, which is all that CKA reads.
     if all(n.runs_as_perceptron if metric == "cka" else n.is_perceptron for n in (first, second)):
         shape = first.shape.as_classifier() if classifies else first.shape
-        pairs = Pairs(shape, _weights(first, second), _ONE_PAIR, x, y)
+        pairs = PerceptronPairs(shape, _weights(first, second), _ONE_PAIR, x, y)
         return float(definition.measure(pairs)[0][0])
     return _irregular_distance(first, second, metric, x, classifies)
 

@@ -99,9 +99,7 @@ class _Entries:
                     each["loc"] = (*place, *each["loc"])
                     self.problems.append(explain(each, config))
                 continue
-            # As plain values of the setting's own type, so that 1 and 1.0 are one point.
-            plain = point.model_dump(mode="json", include=set(sweep))
-            points.append(point.model_copy(update={"sweep": {key: [plain[key]] for key in sweep}}))
+            points.append(point.with_plain_point())
         try:
             distinct([in_words(each.point) for each in points])
         except ValueError as error:

@@ -19,6 +19,7 @@ from leeway.config.kinds import Kind, names_in
 from leeway.evolution.measures import probe
 from leeway.jobs.job import Job
 from leeway.store.saves import Saves
+from tests.training import own_models
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TRAINING = {"seeds": 2, "dropout": [0.1], "max_rounds": 3, "masks": 0, "metrics": ["raw"]}
@@ -61,7 +62,7 @@ def train(kind="logistic", **changes):
 
 
 def train_copies(**changes):
-    return train(twins=[], strengths=[0.2], **changes)
+    return train(twins=[], strengths=[0.2], rounds=3, schedule="cosine", **changes)
 
 
 def teach(**changes):
@@ -115,7 +116,23 @@ def require_engine(shards, engine):
         assert (attrs["device"], attrs["engine"]) == (torch.cuda.get_device_name(), engine)
 
 
-@pytest.mark.parametrize("kind", list(kinds_in("leeway.training.targets")))
+def train_own_model(**changes):
+    own = {"rounds": 2, "optimizer": own_models.SGD, "strengths": [0.3], "twins": ["none"]}
+    return leeway.train(own_models.CNN | {"call": own_models.Noisy}, **TRAINING | own | changes)
+
+
+def test_an_own_model_and_its_checkpoints(shards, tmp_path):
+    ours, theirs = train_own_model(dropout=[0]), train_own_model(dropout=[0], device="cpu")
+    torch.save(leeway.load_network(theirs, 0).state_dict(), tmp_path / "a.pt")
+    target = own_models.CNN | {"kind": "checkpoints", "paths": tmp_path / "a.pt"}
+    loaded = leeway.train(target, compare=False)
+    require_engine(shards, "torch")
+    xr.testing.assert_allclose(ours["test_loss"], theirs["test_loss"], rtol=1e-3)
+    assert (ours["twin_distance"] == 0).all()
+    np.testing.assert_allclose(loaded["test_loss"].item(), ours["test_loss"][0, 0, -1], rtol=1e-3)
+
+
+@pytest.mark.parametrize("kind", sorted({*kinds_in("leeway.training.targets")} - {"checkpoints"}))
 def test_each_target(kind, shards):
     ours, theirs = train(kind), train(kind, device="cpu")
     require_engine(shards, "triton")
@@ -179,7 +196,7 @@ class Stopping(Saves):
         raise Stopped
 
 
-@pytest.mark.parametrize("call", [train, train_copies, teach, evolve])
+@pytest.mark.parametrize("call", [train, train_copies, train_own_model, teach, evolve])
 def test_resuming_changes_no_bit(call, monkeypatch, tmp_path):
     whole, compute = call(), Job.compute
 

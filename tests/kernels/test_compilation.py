@@ -23,7 +23,7 @@ def test_the_cpu_kernels_also_match_torch_without_avx512(pytestconfig):
 def test_jobs_that_compile_at_once_leave_a_sound_cache(tmp_path):
     script = """
 import sys, numpy as np
-from leeway.training.metrics.function import _add_squared_gaps
+from leeway.training.measures.activity import _add_squared_gaps
 total, activity = np.zeros(1), np.array([[[1, 2]], [[4, 6]]], sys.argv[1])
 _add_squared_gaps(0, 1, total, activity, np.array([[0, 1]]), np.array([[0]]))
 print(total[0])

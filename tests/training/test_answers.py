@@ -9,13 +9,13 @@ from scipy.stats import binom
 import leeway
 from leeway.report.plan import figures_in
 from leeway.stats.intervals import median_over_pairs
+from leeway.training.pairing import pairs_of
 from leeway.training.report import figures, tables
 from leeway.training.report.answers import divergence
 from leeway.training.report.answers.causes import dominant_cause
 from leeway.training.report.answers.shortcuts import reaches_skill
 from leeway.training.report.answers.target import at_each_dropout
 from leeway.training.report.section import target_section
-from leeway.training.runs.compare import pairs_of
 
 STUDIES = 200
 MOST_YESES = binom.ppf(0.99, STUDIES, 0.05)
@@ -44,7 +44,7 @@ def test_the_verdicts_pass_their_controls_and_find_what_is_known(section):
 
 def test_growing_weights_alone_move_no_seeds_apart(section):
     controls = section.tables["distance_controls"].set_index("control")
-    assert controls.loc["from start to grown", "high"] == pytest.approx(0, abs=1e-9)
+    assert controls.loc["from halved to start", "high"] == pytest.approx(0, abs=1e-9)
     assert controls.loc["shuffled", "high"] < 1e-6
     assert controls.loc["moved", "estimate"] == pytest.approx(0.25 * 2**0.5, rel=0.35)
 

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 import leeway
-from leeway.training.runs.compare import pairs_of
+from leeway.training.pairing import pairs_of
 
 X = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
 

@@ -85,6 +85,10 @@ def in_memory_only() -> Iterator[None]:
         _writes.reset(before)
 
 
+def is_written() -> bool:
+    return _writes.get()
+
+
 def file_digest(path: Path) -> str:
     """A digest of a file's bytes. A large file is hashed again only once it has been touched."""
     name = str(path.absolute())

@@ -34,6 +34,28 @@ def loaded_by(calls: Sequence[Call], tryout: "Job | None") -> dict[str, str]:
     """Ingredients for all that the user's functions load. Without a tryout, their files run."""
     if any(call.function for call in calls):
         return {f"function {call.name}": uuid.uuid4().hex[:16] for call in calls}  # never the same
+    found, leeway_functions, _ = _tried(calls, tryout)
+    found = _loaded_late(calls) | found
+    called = reachable.code_digests(reachable.Roots(frozenset(leeway_functions), every_method=True))
+    for file, text in called.items():
+        add_apart(found, f"code {file} for {calls[0].name}", text)
+    return found
+
+
+def findings_of(tryout: "Job") -> Any:
+    """The plain values that a tryout returns. For a Python call it runs in this process."""
+    calls = Arguments(tryout.arguments).calls
+    if cache.is_written() and not any(call.function for call in calls):
+        return _tried(calls, tryout)[2]
+    needs = {
+        name: run_for(Arguments(need.arguments).calls, need.function, dict(need.arguments))
+        for name, need in zip(tryout.needs, tryout.needed, strict=True)
+    }
+    return run_for(calls, tryout.function, needs | dict(tryout.arguments))
+
+
+def _tried(calls: Sequence[Call], tryout: "Job | None") -> Any:
+    """What the functions loaded, which of Leeway's they called, and what the tryout returned."""
 
     def try_out() -> Entry:
         function, arguments = f"{__name__}:_load_all", dict[str, Any](calls=calls)
@@ -46,12 +68,7 @@ def loaded_by(calls: Sequence[Call], tryout: "Job | None") -> dict[str, str]:
         return entry
 
     key = key_of(tryout, Arguments(tryout.arguments)) if tryout else place_of(calls)
-    found, leeway_functions = cache.remembered(key, try_out)
-    found = _loaded_late(calls) | found
-    called = reachable.code_digests(reachable.Roots(frozenset(leeway_functions), every_method=True))
-    for file, text in called.items():
-        add_apart(found, f"code {file} for {calls[0].name}", text)
-    return found
+    return cache.remembered(key, try_out)
 
 
 @contextmanager
@@ -100,14 +117,14 @@ def _watch_loads(
     watch, home = Watch(files_of(calls), every_thread=True), files_of(calls)[0].absolute().parent
     tracing = Tracing(watch)
     with tracing.running():
-        run_for(calls, function, arguments)
+        returned = run_for(calls, function, arguments)
     variables = variable_marks(tracing)
     found = files_loaded(watch.code_files, watch.data_files, home) | folders_listed(watch, home)
     for name, text in variables.items():
         # A place counts by what is loaded from it.
         if not Path(os.environ.get(name[1:], "")).is_absolute():
             found[f"variable {name[1:]}"] = text
-    entry = Entry([found, sorted(tracing.leeway_functions)], watch.marks | variables)
+    entry = Entry([found, sorted(tracing.leeway_functions), returned], watch.marks | variables)
     return entry, watch.left_files
 
 

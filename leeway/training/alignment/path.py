@@ -49,13 +49,6 @@ def along_path(
     return Path(*totals / len(targets))
 
 
-def barrier(curve: np.ndarray) -> np.ndarray:
-    """The most that a (..., point) curve rises above the line between its ends."""
-    first, last = curve[..., :1], curve[..., -1:]
-    line = first + np.linspace(0, 1, curve.shape[-1]) * (last - first)
-    return (curve - line)[..., :-1].max(-1)
-
-
 def _between(a: Tensor, b: Tensor, share: float) -> Tensor:
     if not a.is_floating_point() or a.equal(b):  # counts and masks, which may be infinite
         return a if share <= 0.5 else b

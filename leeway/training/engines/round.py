@@ -75,7 +75,8 @@ def _short_problem(real: Problem) -> Problem:
         targets /= targets.sum(1, keepdim=True)
     changes = {"batch_size": real.batch_size, "learning_rate": 0.02 / max(widths[:-1])}
     inputs, targets = inputs.to(real.inputs.device), targets.to(real.inputs.device)
-    return Problem(real.network, real.regimen.model_copy(update=changes), inputs, targets)
+    regimen = real.regimen.model_copy(update=changes)
+    return Problem(real.network, regimen, inputs, targets, schedule_of=real)
 
 
 def _weights_off_the_kinks(network: Perceptron) -> Tensor:

@@ -1,28 +1,35 @@
 """Ensembles whose distances are known beforehand: the controls of the verdicts on divergence."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 
 from leeway.compute.streams import Stream
+from leeway.training.measures.pair_maker import PairMaker
 from leeway.training.measures.pairs import Pairs
 
-ENSEMBLES = ["shuffled", "moved", "grown"]
+ENSEMBLES = ["shuffled", "moved", "halved"]
 _MOVE = 0.25  # of the weights' norm
-_GROWTH = 4  # a power of two, which rounds nothing
 
 
-def built_ensembles(starts: Pairs, trained: np.ndarray, seeds: list[int]) -> list[Pairs]:
+def built_ensembles(
+    maker: PairMaker,
+    starts: np.ndarray,
+    trained: np.ndarray,
+    seeds: np.ndarray,
+    members: np.ndarray,
+) -> Iterator[Pairs]:
     """The same pairs in each of `ENSEMBLES`, from the seeds' starts and one trained network.
 
     Shuffled, every seed is that network with its units in another order. Moved, each has also
-    taken a random step. Grown, each is its own start with larger weights.
+    taken a random step. Halved, each is its own start with weights of half the size.
     """
+    count, listed = maker.learner.network.parameter_count, seeds.tolist()
     same = np.tile(trained, (len(seeds), 1))
-    steps = Stream(seeds, "control").normal(len(trained)).numpy()
-    moved = same + _MOVE * np.sqrt(np.square(trained).mean()) * steps
-    return [
-        replace(starts, weights=same).shuffled(seeds),
-        replace(starts, weights=moved).shuffled(seeds),
-        replace(starts, weights=_GROWTH * starts.weights),
-    ]
+    yield maker(same, members).shuffled(listed)
+    moved, size = same.copy(), np.sqrt(np.square(trained[:count], dtype=float).mean())
+    moved[:, :count] += _MOVE * size * Stream(listed, "control").normal(count).numpy()
+    yield maker(moved, members).shuffled(listed)
+    halved = starts.copy()
+    halved[:, :count] /= 2
+    yield maker(halved, members)

@@ -1,36 +1,42 @@
 """Monte Carlo dropout: the spread of a network's answers when its dropout is left on."""
 
 import numpy as np
-import torch
 import xarray as xr
 
-from leeway.compute.streams import Stream
 from leeway.store.datasets import quantity
-from leeway.training.models.perceptron import Perceptron
+from leeway.training.models.learner import Network
 
 
 def monte_carlo(
-    network: Perceptron, runs: xr.Dataset, sample: xr.Dataset, examples: xr.Dataset, masks: int
+    network: Network,
+    final: np.ndarray,
+    runs: xr.Dataset,
+    sample: xr.Dataset,
+    examples: xr.Dataset | None,
+    masks: int,
 ) -> xr.Dataset:
     """Statistics come from the rows in `sample`, and bands from `examples`. NaN at dropout 0."""
-    final, targets = runs["weights"].values[:, :, -1], sample["test_outputs"].values
+    inputs, targets = sample["test_inputs"].values, sample["test_outputs"].values
     within, between, coverage = np.full((3, *final.shape[:2]), np.nan)
-    shown = examples.sizes["output"]
-    bands = np.full((*final.shape[:2], 3, examples.sizes["test_row"], shown), np.nan)
+    shown = (0, 0) if examples is None else examples["test_outputs"].shape
+    bands = np.full((*final.shape[:2], 3, *shown), np.nan)
     for at, rate in enumerate(runs["dropout"].values.tolist()):
         means = {}
         for index, seed in enumerate(runs["seed"].values.tolist() if rate else []):
-            draws = Stream(seed, "monte carlo").uniform(masks, 1, sum(network.hidden))
-            factors = network.dropout_factors(draws, rate)
-            outputs = _answers(network, final[at, index], sample, factors)
-            if np.isfinite(outputs).all():
-                low, means[index], high = _band(outputs)
-                within[at, index] = outputs.var(-1, ddof=1).mean()
+            if not np.isfinite(weights := final[at, index]).all():
+                continue
+            outputs = network.under_masks(weights, inputs, seed, rate, masks)
+            if not np.isfinite(outputs).all():
+                continue
+            low, means[index], high = _band(outputs)
+            within[at, index] = outputs.var(-1, ddof=1).mean()
+            if examples is not None:
                 if not network.classifies:  # no band of probabilities reaches 0 or 1
                     coverage[at, index] = ((low <= targets) & (targets <= high)).mean()
-                bands[at, index] = _band(
-                    _answers(network, final[at, index], examples, factors)[:, :shown]
+                drawn = network.under_masks(
+                    weights, examples["test_inputs"].values, seed, rate, masks
                 )
+                bands[at, index] = _band(drawn[:, : shown[1]])
         if len(means) > 1:
             centres, used = np.stack(list(means.values())), list(means)
             squares = (
@@ -39,35 +45,21 @@ def monte_carlo(
             # A mean over finitely many masks carries some of the variance within its network.
             between[at, used] = squares - within[at, used] / masks
 
-    bands = examples["output_centre"].values + examples["output_spread"].values * bands
-    return xr.Dataset(
+    found = xr.Dataset(
         {
             "variance_within": quantity("dropout seed", within, "variance over dropout masks"),
             "variance_between": quantity(
                 "dropout seed", between, "variance between seeds, as this seed's term"
             ),
             "band_coverage": quantity("dropout seed", coverage, "targets inside the 90% band"),
-            "dropout_band": quantity(
-                "dropout seed edge example shown_output", bands.astype(np.float32), "output"
-            ),
-        },
-        {
-            "edge": quantity(
-                "edge", ["low", "mean", "high"], "5th percentile, mean or 95th percentile"
-            )
-        },
+        }
     )
-
-
-def _answers(
-    network: Perceptron, weights: np.ndarray, rows: xr.Dataset, factors: tuple[torch.Tensor, ...]
-) -> np.ndarray:
-    """(row, output, mask) answers. A mask is the same for every row, so it draws a function."""
-    inputs, vector = torch.tensor(rows["test_inputs"].values), torch.tensor(weights)
-    size = max(1, network.rows_at_once(inputs.device) // len(inputs))
-    groups = zip(*(layer.split(size) for layer in factors), strict=True)
-    outputs = torch.cat([network.outputs(vector, inputs, group) for group in groups])
-    return outputs.permute(1, 2, 0).contiguous().numpy()
+    if examples is not None:
+        bands = examples["output_centre"].values + examples["output_spread"].values * bands
+        dims, edges = "dropout seed edge example shown_output", ["low", "mean", "high"]
+        found["dropout_band"] = quantity(dims, bands.astype(np.float32), "output")
+        found.coords["edge"] = quantity("edge", edges, "5th percentile, mean or 95th percentile")
+    return found
 
 
 def _band(outputs: np.ndarray) -> np.ndarray:

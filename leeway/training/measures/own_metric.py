@@ -9,7 +9,6 @@ import torch
 from leeway.config.user_code import Call
 from leeway.errors import LeewayError
 from leeway.training.measures.pairs import Distance, Pairs, whole_only
-from leeway.training.models.modules import as_module
 
 
 def own_metric(call: Call) -> Callable[[Pairs], Distance]:
@@ -27,7 +26,7 @@ def own_metric(call: Call) -> Callable[[Pairs], Distance]:
 
     @torch.no_grad()
     def metric(pairs: Pairs) -> Distance:
-        modules = [as_module(pairs.network, weights) for weights in pairs.weights]
+        modules = [pairs.module(member) for member in range(pairs.members.max() + 1)]
         extra = {"inputs": pairs.inputs} if wants_inputs else {}
         return whole_only(
             pairs, [as_number(measure(modules[a], modules[b], **extra)) for a, b in pairs.members]

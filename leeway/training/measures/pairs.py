@@ -1,80 +1,85 @@
 """Pairs of networks of one shape: what a metric is given."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from torch import Tensor
+from torch import nn
 
-from leeway.compute.streams import Stream
-from leeway.training.measures import alignment
-from leeway.training.measures.alignment import Layers, Order
-from leeway.training.models.perceptron import Perceptron
+from leeway.training.alignment.path import Path
+from leeway.training.models.criterion import Criterion
 
 Distance = tuple[np.ndarray, np.ndarray]  # (pair,) whole and (pair, layer) by layer
+Matching = Literal["none", "incoming", "best"]  # how the second's units are put in order
+PATH_POINTS = 9
 
 
-@dataclass(frozen=True)
-class Pairs:
+class Pairs(ABC):
     """Networks, the pairs to compare, and the work that several metrics share."""
 
-    network: Perceptron
-    weights: np.ndarray  # (member, weight), all finite
     members: np.ndarray  # (pair, 2)
-    inputs: Tensor  # held-out rows, for metrics on behaviour
-    targets: Tensor
+    weights: np.ndarray  # (member, weight), all finite
+    inputs: Any  # held-out rows, for metrics on behaviour
+    criterion: Criterion
 
-    def chunks(self) -> Iterator[tuple[slice, Layers, Layers]]:
-        """Both networks of a few pairs at a time, so that the work stays in the cache."""
-        size = min(256, max(1, 2**16 // self.network.size))
-        for at in range(0, len(self.members), size):
-            part = slice(at, at + size)
-            a, b = self.weights[self.members[part].T].astype(np.float64)
-            yield part, self.network.layers(a), self.network.layers(b)
+    @property
+    @abstractmethod
+    def layer_count(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def permutable_share(self) -> float:
+        """Of the weights, those that matching can move."""
+
+    @abstractmethod
+    def module(self, member: int) -> nn.Module: ...
+
+    @abstractmethod
+    def balanced(self) -> Self:
+        """The same functions, with ReLU units rescaled to the least norm."""
+
+    @abstractmethod
     def shuffled(self, seeds: list[int]) -> Self:
-        """The same functions, with each member's hidden units in an order that its seed draws."""
-        order = [
-            Stream(seeds, f"shuffle {depth}").uniform(width).argsort().numpy()
-            for depth, width in enumerate(self.network.hidden)
-        ]
-        layers = alignment.reordered(self.network.layers(self.weights), order)
-        parts = [part.reshape(len(seeds), -1) for layer in layers for part in layer]
-        return replace(self, weights=np.hstack(parts))
+        """The same functions, with each member's units in an order that its seed draws."""
+
+    @abstractmethod
+    def matrices(self) -> Iterator[tuple[int, np.ndarray]]:
+        """The layer and the (member, weight) values of each matrix or kernel."""
+
+    @abstractmethod
+    def squared_norms(self) -> np.ndarray:
+        """(member, layer)"""
+
+    @abstractmethod
+    def squared_gaps(self, matching: Matching) -> np.ndarray:
+        """(pair, layer)"""
+
+    @abstractmethod
+    def activity_gaps(self) -> np.ndarray:
+        """(pair, layer) root mean square differences, the last of the answers. NaN if unknown."""
+
+    @abstractmethod
+    def cka_gaps(self) -> np.ndarray:
+        """(pair, hidden layer)"""
+
+    @abstractmethod
+    def guesses(self, member: int) -> np.ndarray:
+        """Its classes for the held-out rows."""
+
+    @abstractmethod
+    def path(self, matching: Matching) -> Path:
+        """(pair, point) losses and errors, on the straight path from the first to the second."""
 
     @cached_property
-    def incoming_order(self) -> Order:
-        return _joined([alignment.match_incoming(a, b) for _, a, b in self.chunks()])
-
-    @cached_property
-    def best_order(self) -> Order:
-        return _joined(
-            [
-                alignment.match_whole(a, b, [units[part] for units in self.incoming_order])
-                for part, a, b in self.chunks()
-            ]
-        )
+    def aligned_path(self) -> Path:
+        return self.path("best")
 
 
-def whole_only(pairs: Pairs, values: list[float]) -> Distance:
-    return np.array(values), np.full((len(values), len(pairs.network.widths) - 1), np.nan)
+def whole_only(pairs: Pairs, values: list[float] | np.ndarray) -> Distance:
+    return np.array(values), np.full((len(values), pairs.layer_count), np.nan)
 
 
-def after_reordering(pairs: Pairs, order: Order) -> Distance:
-    return euclidean(
-        [
-            alignment.squared_gaps(a, alignment.reordered(b, [units[part] for units in order]))
-            for part, a, b in pairs.chunks()
-        ]
-    )
-
-
-def euclidean(chunks: list[np.ndarray]) -> Distance:
-    squares = np.concatenate(chunks)
+def euclidean(squares: np.ndarray) -> Distance:
     return np.sqrt(squares.sum(1)), np.sqrt(squares)
-
-
-def _joined(orders: list[Order]) -> Order:
-    return [np.concatenate(layer) for layer in zip(*orders, strict=True)]

@@ -48,15 +48,21 @@ class FirstOrSecond:
     """For classes: does a copy put the main run's first guess above its second?"""
 
     main: np.ndarray
+    positions: int | None = None  # of a sequence, whose labels are classes and not one-hot rows
 
     def labels(self, reason: np.ndarray) -> np.ndarray:
         first, second = self._guesses()
-        return np.where(reason[..., None] > 0, first, second) == np.arange(self.main.shape[-1])
+        taught = np.where(reason[..., None] > 0, first[..., 0], second[..., 0])
+        return taught if self.positions else taught == np.arange(self.main.shape[-1])
 
     def chose_plus(self, answers: np.ndarray) -> np.ndarray:
+        answers = self._by_position(answers)
         first, second = (np.take_along_axis(answers, each, -1) for each in self._guesses())
-        return first > second
+        return (first > second)[..., 0]
 
     def _guesses(self) -> tuple[np.ndarray, np.ndarray]:
-        ranked = np.argsort(-self.main, kind="stable")
+        ranked = np.argsort(-self._by_position(self.main), kind="stable")
         return ranked[..., :1], ranked[..., 1:2]
+
+    def _by_position(self, answers: np.ndarray) -> np.ndarray:
+        return answers.reshape(*answers.shape[:-1], self.positions or 1, -1)

@@ -4,32 +4,38 @@ Skill is 1 minus a predictor's squared error over that of guessing the other see
 weights, their change from the start is predicted, or skill would come from remembering the start.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import xarray as xr
 
 from leeway.compute.streams import Stream
-from leeway.store.datasets import quantity
-from leeway.training.models.perceptron import Perceptron
+from leeway.store.datasets import join, quantity
+from leeway.training.models.learner import Network
+from leeway.training.models.perceptron import sample_rows
 
 PREDICTORS = ["still", "line", "ridge"]
 CONTROLS = ["random walk", "linear network"]
 _PENALTY = 1e-4  # relative to the mean variance of the features
 _FEWEST_RUNS = 3
+_MOST_WEIGHTS = 2**16  # of more, an evenly spaced sample is predicted
 _CONTROL_WEIGHTS = 64
 _SPEEDS = 30  # the linear network's fastest direction, over its slowest
 
 
-def shortcuts(network: Perceptron, runs: xr.Dataset, inputs: np.ndarray) -> xr.Dataset:
-    rounds, tenths = runs["early_round"].values, runs["weights"].values
-    seeds = runs["seed"].values.tolist()
+def shortcuts(network: Network, blocks: list[xr.Dataset], inputs: np.ndarray) -> xr.Dataset:
+    runs = join([block[["rounds"]] for block in blocks], "seed")
+    rounds, seeds = blocks[0]["early_round"].values, runs["seed"].values.tolist()
+    counted = sample_rows(network.parameter_count, _MOST_WEIGHTS)
     skill, control = np.full(
         (2, runs.sizes["dropout"], 2, len(PREDICTORS), len(seeds), len(rounds)), np.nan
     )
     for at, ends in enumerate(runs["rounds"].values):
-        early = runs["early_weights"].values[at]
-        course = np.concatenate([tenths[at, :, :1], early, tenths[at, :, -1:]], 1)
-        outputs = network.answers(course, inputs).reshape(*course.shape[:2], -1)
-        skill[at] = skills(course - course[:, :1], rounds, ends), skills(outputs, rounds, ends)
+        changes, outputs = [], []
+        for course in _courses(blocks, at):
+            changes.append(course[:, counted] - course[0, counted])
+            outputs.append(network.answers(course, inputs).reshape(len(course), -1))
+        skill[at] = [skills(np.stack(each), rounds, ends) for each in (changes, outputs)]
         control[at] = control_skills(seeds, rounds, int(np.median(ends)))
     dims = "predictor seed early_round"
     return xr.Dataset(
@@ -43,6 +49,14 @@ def shortcuts(network: Perceptron, runs: xr.Dataset, inputs: np.ndarray) -> xr.D
             "predictor": quantity("predictor", PREDICTORS, "predictor"),
         },
     )
+
+
+def _courses(blocks: list[xr.Dataset], dropout: int) -> Iterator[np.ndarray]:
+    """Each run's (checkpoint, weight): its start, its early rounds and its end."""
+    for block in blocks:
+        tenths, early = block["weights"].variable[dropout], block["early_weights"].variable[dropout]
+        for seed in range(block.sizes["seed"]):
+            yield np.vstack([tenths[seed, 0].values, early[seed].values, tenths[seed, -1].values])
 
 
 def control_skills(seeds: list[int], rounds: np.ndarray, length: int) -> list[np.ndarray]:

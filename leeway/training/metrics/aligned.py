@@ -1,7 +1,9 @@
 """The distance once units are matched so as to bring the whole networks closest."""
 
-from leeway.training.measures.pairs import Distance, Pairs, after_reordering
+from leeway.training.measures.pairs import Distance, Pairs, euclidean
+
+ALIGNS = True
 
 
 def measure(pairs: Pairs) -> Distance:
-    return after_reordering(pairs, pairs.best_order)
+    return euclidean(pairs.squared_gaps("best"))

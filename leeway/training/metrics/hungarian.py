@@ -1,7 +1,9 @@
 """The distance once units are matched by their incoming weights, layer by layer."""
 
-from leeway.training.measures.pairs import Distance, Pairs, after_reordering
+from leeway.training.measures.pairs import Distance, Pairs, euclidean
+
+ALIGNS = True
 
 
 def measure(pairs: Pairs) -> Distance:
-    return after_reordering(pairs, pairs.incoming_order)
+    return euclidean(pairs.squared_gaps("incoming"))

@@ -6,8 +6,8 @@ from leeway.training.measures.pairs import Distance, Pairs, euclidean
 
 
 def measure(pairs: Pairs) -> Distance:
-    gaps = []
-    for matrix, _ in pairs.network.layers(pairs.weights.astype(np.float64)):
-        ranked = np.sort(matrix.reshape(len(matrix), -1))
-        gaps.append([np.square(ranked[a] - ranked[b]).sum() for a, b in pairs.members])
-    return euclidean([np.transpose(gaps)])
+    squares = np.zeros((len(pairs.members), pairs.layer_count))
+    for layer, weights in pairs.matrices():
+        ranked = np.sort(weights).astype(np.float64)
+        squares[:, layer] += [np.square(ranked[a] - ranked[b]).sum() for a, b in pairs.members]
+    return euclidean(squares)

@@ -1,7 +1,7 @@
 """The multilayer perceptron, defined once, on flat vectors of weights."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from typing import Self, TypeVar
@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from leeway.compute.streams import CPU, normal
+from leeway.compute.streams import CPU, Stream, normal
 from leeway.training.settings import Activation
 
 Array = TypeVar("Array", Tensor, np.ndarray)
+SAMPLED_ROWS = 1024
 
 
-def sample_rows(count: int, most: int = 1024) -> np.ndarray:
+def sample_rows(count: int, most: int = SAMPLED_ROWS) -> np.ndarray:
     """Evenly spaced rows, for measures that would cost too much on all."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
@@ -51,12 +52,21 @@ class Perceptron:
         return self.widths[1:-1]
 
     @property
+    def width(self) -> int:
+        """Of a row of answers."""
+        return self.widths[-1]
+
+    @property
     def layer_sizes(self) -> list[int]:
         return [(inputs + 1) * outputs for inputs, outputs in pairwise(self.widths)]
 
     @property
     def size(self) -> int:
         return sum(self.layer_sizes)
+
+    @property
+    def parameter_count(self) -> int:
+        return self.size
 
     def layers(self, weights: Array) -> list[tuple[Array, Array]]:
         """Views of each layer's matrix and bias."""
@@ -92,11 +102,21 @@ class Perceptron:
     def loss(
         self, weights: Tensor, inputs: Tensor, targets: Tensor, dropout: Sequence[Tensor] = ()
     ) -> Tensor:
+        return self.loss_of(self.logits(weights, inputs, dropout), targets)
+
+    def logits(self, weights: Tensor, inputs: Tensor, dropout: Sequence[Tensor] = ()) -> Tensor:
+        """The last layer's (..., row, unit) values, before any softmax."""
+        return self._forward(weights, inputs, dropout)[1]
+
+    def scores(self, weights: Tensor, inputs: Tensor) -> Iterator[Tensor]:
+        """One network's `logits`, a batch at a time."""
+        return (self.logits(weights, x) for x in inputs.split(self.rows_at_once(CPU)))
+
+    def loss_of(self, logits: Tensor, targets: Tensor) -> Tensor:
         """Mean squared error, or cross-entropy against one-hot classes."""
-        values, logits = self._forward(weights, inputs, dropout)
         if self.classifies:
             return -(targets * logits.log_softmax(-1)).sum(-1).mean(-1)
-        return (values[-1] - targets).square().mean((-2, -1))
+        return (logits - targets).square().mean((-2, -1))
 
     def _forward(
         self, weights: Tensor, inputs: Tensor, dropout: Sequence[Tensor]
@@ -125,6 +145,17 @@ class Perceptron:
             vector = torch.tensor(weights[member])
             answers[member] = torch.cat([self.outputs(vector, x)[:, :keep] for x in parts]).numpy()
         return answers
+
+    def under_masks(
+        self, weights: np.ndarray, inputs: np.ndarray, seed: int, rate: float, masks: int
+    ) -> np.ndarray:
+        """(row, output, mask) answers. A mask is the same for every row, so it draws a function."""
+        draws = Stream(seed, "monte carlo").uniform(masks, 1, sum(self.hidden))
+        rows, vector = torch.tensor(inputs), torch.tensor(weights)
+        size = max(1, self.rows_at_once(CPU) // len(rows))
+        groups = zip(*(each.split(size) for each in self.dropout_factors(draws, rate)), strict=True)
+        outputs = torch.cat([self.outputs(vector, rows, group) for group in groups])
+        return outputs.permute(1, 2, 0).contiguous().numpy()
 
     def dropout_factors(self, draws: Tensor, rate: Tensor | float) -> tuple[Tensor, ...]:
         """From (..., row, hidden unit) uniform draws: 0, or what keeps the mean unchanged."""

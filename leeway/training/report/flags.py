@@ -1,18 +1,31 @@
 """What a reader should know before trusting a target's numbers."""
 
+from typing import Any
+
 import xarray as xr
 
 from leeway.report.prose import listing
+from leeway.store.datasets import settings_of
 
 _NEAR_ENOUGH = 0.2
+_MOSTLY_PERMUTABLE = 0.9
+_NEEDS = {
+    "cka": "CKA is undefined: it needs a hidden layer, and at least three held-out rows.",
+    "disagreement": "Disagreement is undefined: it needs classes.",
+    "error_barrier": "The error barrier is undefined: it needs classes.",
+}
 
 
 def run_flags(results: xr.Dataset) -> list[str]:
+    settings = settings_of(results)
+    own_code = [settings[key] for key in ("model", "loss", "schedule") if _is_own(settings, key)]
+    blown = f"of {listing(own_code)} blew up," if own_code else "blew up,"
     kinds = {
         "are stuck above twice the median loss": results["stuck"],
-        "reached max_rounds without converging": ~results["converged"] & ~results["blew_up"],
-        "blew up, so some of their measures are undefined or meaningless": results["blew_up"],
+        f"{blown} so some of their measures are undefined or meaningless": results["blew_up"],
     }
+    if "converged" in results:
+        kinds["reached max_rounds without converging"] = ~results["converged"] & ~results["blew_up"]
     flags = [
         f"At dropout {dropout:g}, {len(seeds)} of {results.sizes['seed']} runs {what} (seeds"
         f" {listing(seeds)})."
@@ -20,6 +33,9 @@ def run_flags(results: xr.Dataset) -> list[str]:
         for dropout in results["dropout"].values
         if len(seeds := results["seed"].values[holds.sel(dropout=dropout).values])
     ]
+    if settings.get("kind") == "checkpoints" and results["blew_up"].any():
+        seeds = results["seed"].values[results["blew_up"].any("dropout").values]
+        flags.append(f"The loss is not finite for {listing(settings['paths'][s] for s in seeds)}.")
     if results.get("rows_left_out", 0):
         flags.append(
             f"{results['rows_left_out'].item()} rows were left out for a gap in time, or in a"
@@ -28,18 +44,31 @@ def run_flags(results: xr.Dataset) -> list[str]:
     return flags
 
 
+def _is_own(settings: dict[str, Any], key: str) -> bool:
+    value = settings.get(key)
+    return bool(value) and (key == "model" or ":" in str(value))
+
+
 def comparison_flags(results: xr.Dataset) -> list[str]:
     flags = []
     if results.sizes["seed"] == 1:
         flags.append(
             "One seed has no pairs, so distances between seeds and all intervals are undefined."
         )
-    elif "cka" in results["metric"] and results["distance"].sel(metric="cka").isnull().all():
-        flags.append("CKA is undefined: it needs at least three held-out rows.")
-    for share in results.get("taught_share", []):
-        strength = share["strength"].item()
+    else:
+        undefined = results["distance"].isnull().all(["dropout", "pair", "progress"])
+        flags += [_NEEDS[name] for name in results["metric"].values[undefined] if name in _NEEDS]
+    if (share := float(results.get("permutable_share", 1))) < _MOSTLY_PERMUTABLE:
+        flags.append(
+            f"Only {share:.1%} of the weights can be permuted, so aligning leaves the rest."
+        )
+    for taught in results.get("taught_share", []):
+        share, strength = taught.item(), taught["strength"].item()
         if not share:
-            flags.append(f"The double pass was not run at strength {strength:g}: too few rows.")
+            flags.append(
+                f"The double pass was not run at strength {strength:g}: there are too few rows, or"
+                " under your loss the outputs do not estimate the targets."
+            )
         elif abs(share / strength - 1) > _NEAR_ENOUGH:
             flags.append(f"At strength {strength:g}, whole repeats make {share:.1%} of the rows.")
     if results.sizes["seed"] > results.sizes["merge"] + 1:

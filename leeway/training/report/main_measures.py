@@ -13,13 +13,12 @@ from leeway.training.report.tables import with_run_that
 def main_measures(results: xr.Dataset) -> Measured:
     final, sound = results.isel(progress=-1, drop=True), ~results["blew_up"]
     test_loss = final["test_loss"].where(sound, np.inf)
-    measures = {
-        "test_loss": Measure(test_loss, "held-out loss", infinite="blown up"),
-        "rounds": Measure(results["rounds"].where(sound), "rounds of training"),
-        "converged": Measure(results["converged"], "share converged", is_share=True),
-    }
+    measures = {"test_loss": Measure(test_loss, "held-out loss", infinite="blown up")}
+    if "rounds" in results:
+        measures["rounds"] = Measure(results["rounds"].where(sound), "rounds of training")
+        measures["converged"] = Measure(results["converged"], "share converged", is_share=True)
     if "accuracy" in results:
-        majority = results["majority_accuracy"].item()
+        majority = results["majority_accuracy"].item() if "majority_accuracy" in results else None
         measures["accuracy"] = Measure(results["accuracy"], "held-out accuracy", baseline=majority)
     if "distance" in results:
         # Seeds may have been selected from the dataset, which leaves their pairs in it.

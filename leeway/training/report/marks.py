@@ -1,7 +1,7 @@
 """What several of training's figures share."""
 
 from itertools import cycle
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,8 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from leeway.report import style
+from leeway.store.datasets import settings_of
+from leeway.training.settings import Loss
 
 MOST_CURVES = 64
 PROGRESS = "share of training"
@@ -31,6 +33,14 @@ def seed_curves(
         own = curves.values[which]
         if len(own):
             ax.plot(x, own.T, color=colour, linewidth=0.6, alpha=0.5, **line)[0].set_label(name)
+
+
+def loss_name(results: xr.Dataset) -> str:
+    loss = settings_of(results).get("loss")
+    if loss not in (None, *get_args(Loss)):
+        return style.as_text(f"loss, by {loss}")
+    has_classes = results.attrs["form"] in ("classes", "sequences")
+    return "cross-entropy (nat)" if has_classes else "mean squared error"
 
 
 def by_loss(results: xr.Dataset) -> np.ndarray:

@@ -12,6 +12,7 @@ from leeway.stats.intervals import (
     p_of_no_rise,
     share_of_seeds,
 )
+from leeway.training.report import paths, variance
 
 _SATURATION = 0.1  # a gap stops counting as early growth at this share of the weights' norm
 _FEWEST_POINTS = 4
@@ -25,7 +26,7 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
         per_run["majority_accuracy"] = results["majority_accuracy"].broadcast_like(
             results["accuracy"]
         )
-    flags = results[["converged", "stuck", "blew_up"]]
+    flags = results[[name for name in ("converged", "stuck", "blew_up") if name in results]]
     tables = {
         "runs": per_run.merge(flags).to_dataframe(["dropout", "seed"]).reset_index(),
         "summary": median_over_seeds(per_run.to_dataarray("quantity")),
@@ -35,7 +36,16 @@ def tabulate(results: xr.Dataset) -> dict[str, pd.DataFrame]:
         tables["shortcuts"] = median_over_seeds(results["shortcut_skill"]).query("seeds > 0")
         tables["shortcut_controls"] = median_over_seeds(results["control_skill"]).query("seeds > 0")
     if results.sizes["metric"]:
-        tables |= {"distance": distances(results), "growth": growth(results)}
+        tables["distance"] = distances(results)
+        if results.sizes["progress"] > 1:
+            tables["growth"] = growth(results)
+    if "path_loss" in results:
+        tables |= {"paths": paths.along(results), "barriers": paths.barriers(results)}
+    if "twin_path_loss" in results:
+        tables["stability"] = paths.stability(results)
+    if results.sizes["seed"] > 1:
+        tables["variance"] = variance.by_source(results)
+        tables["seeds_needed"] = variance.seeds_needed(results, tables["variance"])
     if "control_distance" in results:
         tables["distance_controls"] = distance_controls(results)
     if "twin_distance" in results:
@@ -87,12 +97,12 @@ def growth(results: xr.Dataset) -> pd.DataFrame:
 
 def distance_controls(results: xr.Dataset) -> pd.DataFrame:
     """The built ensembles' `relative` distances, and the changes that stand for training."""
-    shuffled, moved, grown = results["control_distance"].drop_vars("ensemble")
+    shuffled, moved, halved = results["control_distance"].drop_vars("ensemble")
     start = results["distance"].sel(metric="relative").isel(dropout=0, progress=0)
     built = {
         "shuffled": shuffled,
         "moved": moved,
-        "from start to grown": grown - start,
+        "from halved to start": start - halved,
         "from shuffled to moved": moved - shuffled,
     }
     return pd.concat(median_over_pairs(own).assign(control=name) for name, own in built.items())
@@ -131,7 +141,9 @@ def twin_growth(results: xr.Dataset) -> pd.DataFrame:
     """Fits of each twin's early gap as a power of the round and as an exponential."""
     early = [name for name in results["twin"].values if name in ("order", "masks", "nudge")]
     gaps = results["twin_gap"].sel(twin=early)
-    norms = (results["early_weights"] ** 2).sum("weight") ** 0.5
+    norms = results.get("early_norm")
+    if norms is None:  # in format 1
+        norms = (results["early_weights"] ** 2).sum("weight") ** 0.5
     unsaturated = (gaps > _SATURATION * norms).cumsum("early_round") == 0
     fits = xr.apply_ufunc(
         growth_laws,

@@ -1,6 +1,6 @@
 """The job of the double pass: copies of each main run that are also taught some probes."""
 
-import zlib
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -8,14 +8,20 @@ import xarray as xr
 
 from leeway.compute.devices import computing_on
 from leeway.config.base import Hardware
+from leeway.config.user_code import Call
 from leeway.stats.double_pass import DIFFERENCES, count_passes
 from leeway.store.datasets import quantity
 from leeway.store.origins import provenance
 from leeway.store.saves import Saves
-from leeway.training.engines.problem import Problem, Runs
+from leeway.training.engines.problem import Runs, Task
 from leeway.training.measures import probing
+from leeway.training.models.learner import Learner
+from leeway.training.runs.blocks import checksum, final_weights
+from leeway.training.runs.problems import problem_of
 from leeway.training.runs.trainer import Trainer
 from leeway.training.settings import Architecture, Regimen
+
+AnyTask = TypeVar("AnyTask", bound=Task)
 
 
 def train_copies(
@@ -24,28 +30,36 @@ def train_copies(
     *,
     architecture: Architecture,
     regimen: Regimen,
+    dataset: Call | None,
     strength: float,
     probes: int,
     nudge_size: float,
     hardware: Hardware,
     saves: Saves,
 ) -> xr.Dataset:
-    """NaN where there are too few rows for a reason of this strength."""
+    """NaN where there are too few rows for this strength, or the outputs cannot be taught."""
     seeds, ends = block["seed"].values.tolist(), block["rounds"].values
     inputs = data["test_inputs"].values[probing.probe_rows(data.sizes["test_row"], probes)]
     reason = probing.reasons(seeds, len(inputs))
-    rows, taught = data.sizes["row"], int(np.count_nonzero(reason[0]))
+    rows, taught = (
+        data.attrs.get("dataset_rows", data.sizes["row"]),
+        int(np.count_nonzero(reason[0])),
+    )
     repeats = probing.repeats_for(strength, rows, taught)
     chose, counts = np.zeros((1 + len(DIFFERENCES), *ends.shape, *reason.shape[1:], 1), bool), False
 
     with computing_on(hardware) as backend:
-        if repeats:
-            problem = Problem.of(data, architecture, regimen, backend.device)
-            final = block["weights"].isel(progress=-1).values
-            main = problem.network.answers(final, inputs)
+        learner = Learner.of(data, architecture, backend.device)
+        problem = problem_of(learner, architecture, regimen, dataset, backend.device)
+        if not learner.predicts_targets:
+            repeats = 0
+        if not repeats:
+            Trainer(problem, backend)  # it settles which engine the origin names
+        else:
+            main = problem.network.answers(final_weights(block), inputs)
             question = _question(np.nan_to_num(main, posinf=0, neginf=0), data)
             lessons = _with_lessons(problem, inputs, question.labels(reason), reason, repeats)
-            saves.label = f"{zlib.crc32(final.tobytes()):x}"
+            saves.label = checksum(block)
             weights = _follow_copies(Trainer(lessons, backend), seeds, ends, nudge_size, saves)
             answers = problem.network.answers(weights, inputs)
             chose = np.stack([question.chose_plus(copy) for copy in answers])
@@ -73,12 +87,14 @@ def train_copies(
 def _question(main: np.ndarray, data: xr.Dataset) -> probing.HigherOrLower | probing.FirstOrSecond:
     if data.attrs["form"] == "classes":
         return probing.FirstOrSecond(main)
+    if data.attrs["form"] == "sequences":
+        return probing.FirstOrSecond(main, positions=data.sizes["output"])
     return probing.HigherOrLower(main, data["outputs"].values.std(0))
 
 
 def _with_lessons(
-    problem: Problem, inputs: np.ndarray, labels: np.ndarray, reason: np.ndarray, repeats: int
-) -> Problem:
+    problem: AnyTask, inputs: np.ndarray, labels: np.ndarray, reason: np.ndarray, repeats: int
+) -> AnyTask:
     """Every run's probes join the rows, and each run goes through the usual rows and its own."""
     dropouts, seeds, probes, _ = labels.shape
     _, own = np.nonzero(np.tile(reason, (dropouts, 1)))

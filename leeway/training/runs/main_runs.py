@@ -6,10 +6,14 @@ import xarray as xr
 
 from leeway.compute.devices import computing_on
 from leeway.config.base import Hardware
+from leeway.config.user_code import Call
 from leeway.store.datasets import quantity
 from leeway.store.origins import provenance
 from leeway.store.saves import Saves
-from leeway.training.engines.problem import Problem, share_of, tensor_of
+from leeway.training.engines.problem import share_of
+from leeway.training.models.learner import Learner
+from leeway.training.runs.blocks import lengths, storage_of
+from leeway.training.runs.problems import problem_of
 from leeway.training.runs.trainer import Trainer
 from leeway.training.settings import Architecture, Regimen
 
@@ -21,32 +25,35 @@ def train_block(
     *,
     architecture: Architecture,
     regimen: Regimen,
+    dataset: Call | None,
     seeds: list[int],
     hardware: Hardware,
     saves: Saves,
 ) -> xr.Dataset:
-    doublings = 2 ** np.arange(regimen.max_rounds.bit_length())
+    doublings = 2 ** np.arange(regimen.most_rounds.bit_length())
+    known = [*share_of(np.array(regimen.rounds), _PROGRESS), *doublings] if regimen.rounds else []
     with computing_on(hardware) as backend:
-        problem = Problem.of(data, architecture, regimen, backend.device)
+        learner = Learner.of(data, architecture, backend.device)
+        problem = problem_of(learner, architecture, regimen, dataset, backend.device)
         trainer = Trainer(problem, backend)
-        rule, history = trainer.converge(problem.first_runs(seeds), saves)
+        rule, history = trainer.converge(problem.first_runs(seeds), saves, list(map(int, known)))
 
         ends = rule.rounds[:, None]
         tenths = share_of(ends, _PROGRESS)
         rounds = np.hstack([tenths, np.where(doublings <= ends, doublings, -1)])
-        weights = torch.cat(
+        checkpoints = torch.cat(
             [trainer.follow(history.latest(at), at[:, None], Saves()) for at in rounds.T], 1
         )
-        reached = weights[torch.from_numpy(rounds >= 0)]
+        del history
+        reached, weights = checkpoints[torch.from_numpy(rounds >= 0)], checkpoints.cpu().numpy()
         loss, test_loss = np.full((2, *rounds.shape), np.nan, np.float32)
-        loss[rounds >= 0] = trainer.losses(reached, problem.inputs, problem.targets).cpu()
+        loss[rounds >= 0] = trainer.losses(reached, *learner.rows()).cpu()
         if data.attrs["holds_out"]:
-            held_out = (
-                tensor_of(data[name], backend.device) for name in ("test_inputs", "test_outputs")
-            )
-            test_loss[rounds >= 0] = trainer.losses(reached, *held_out).cpu()
+            test_loss[rounds >= 0] = trainer.losses(reached, *learner.rows("test_")).cpu()
         else:
             test_loss = loss
+        has_classes, last = learner.criterion.has_classes, len(_PROGRESS) - 1
+        accuracy = learner.accuracies(weights[:, last]) if has_classes else None
 
     def per_run(dims: str, values: np.ndarray, long_name: str) -> xr.Variable:
         values = values.reshape(len(regimen.dropout), len(seeds), *values.shape[1:])
@@ -54,12 +61,16 @@ def train_block(
 
     variables = {
         "rounds": per_run("", rule.rounds, "rounds of training"),
-        "converged": per_run("", rule.converged, "stopped for want of progress"),
+        "converged": per_run("", rule.converged, "stopped for want of progress, or after `rounds`"),
         "round_loss": per_run("round", rule.losses, "mean batch loss"),
         "checkpoint_round": per_run("progress", tenths, "round of the checkpoint"),
     }
+    if accuracy is not None:
+        variables["accuracy"] = per_run("", accuracy, "held-out accuracy")
+    norms = lengths(weights[:, last + 1 :, : learner.network.parameter_count])
+    variables["early_norm"] = per_run("early_round", norms, "length of the weights")
     for name, dims, values, long_name in [
-        ("weights", "weight", weights.cpu().numpy(), "weights and biases"),
+        ("weights", "weight", weights, "weights and biases"),
         ("loss", "", loss, "training loss"),
         ("test_loss", "", test_loss, "held-out loss"),
     ]:
@@ -75,5 +86,7 @@ def train_block(
             "round": quantity("round", np.arange(rule.rounds.max()) + 1, "round"),
             "early_round": quantity("early_round", doublings, "round"),
         },
-        provenance(**backend.origin()) | {"network": problem.network.to_json()},
+        provenance(**backend.origin())
+        | {"network": learner.network.to_json()}
+        | storage_of(learner.network, "weights", "early_weights"),
     )

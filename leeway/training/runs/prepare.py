@@ -14,10 +14,13 @@ def prepare(source: Source) -> xr.Dataset:
     train, test = [slice(None)] * 2 if rows.held_out is None else [~rows.held_out, rows.held_out]
     data = xr.Dataset(attrs={"form": rows.form, "holds_out": int(holds_out), **rows.attributes})
     for index, (role, values) in enumerate({"input": rows.inputs, "output": rows.outputs}.items()):
-        centre = np.where(rows.standardise[index], values[train].mean(0), 0)
-        varies = np.ptp(values[train], axis=0) > 0
-        spread = np.where(rows.standardise[index] & varies, values[train].std(0), 1)
-        scaled = ((values - centre) / spread).astype(np.float32)
+        centre, spread = np.zeros(values.shape[1]), np.ones(values.shape[1])
+        if np.any(rows.standardise[index]):
+            centre = np.where(rows.standardise[index], values[train].mean(0), 0)
+            varies = np.ptp(values[train], axis=0) > 0
+            spread = np.where(rows.standardise[index] & varies, values[train].std(0), 1)
+            values = (values - centre) / spread
+        scaled = values.astype(np.float32, copy=False)
         numbered = [f"{role} {k + 1}" for k in range(values.shape[1])]
         labels = rows.names[index] or numbered
         data.coords[role] = quantity(role, np.array(labels, str), role)

@@ -12,7 +12,8 @@ class StoppingRule:
 
     def __init__(self, regimen: Regimen, count: int) -> None:
         self._min_change = regimen.min_change
-        self._patience, self._max_rounds = regimen.patience, regimen.max_rounds
+        self._max_rounds, self._is_fixed = regimen.most_rounds, regimen.rounds is not None
+        self._patience = self._max_rounds + 1 if self._is_fixed else regimen.patience
         self._best = np.full(count, np.inf)
         self._last_progress = np.zeros(count, int)
         self._losses: list[np.ndarray] = []
@@ -43,4 +44,6 @@ class StoppingRule:
         self.rounds[self.running] = now
         self.running &= np.isfinite(loss)
         self.converged |= self.running & (now - self._last_progress >= self._patience)
+        if self._is_fixed and now == self._max_rounds:
+            self.converged |= self.running
         self.running &= ~self.converged & (now < self._max_rounds)

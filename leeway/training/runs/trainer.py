@@ -1,6 +1,7 @@
 """Training runs to their own convergence, and recovering their weights at any round."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,18 +12,30 @@ from leeway.compute.dispatch import Engine
 from leeway.compute.progress import progress
 from leeway.compute.streams import shuffles
 from leeway.store.saves import Saves
+from leeway.training.engines.eager import EagerProblem
 from leeway.training.engines.problem import Problem, Runs
 from leeway.training.engines.round import ROUND, fits_triton, rehearsals
 from leeway.training.runs.history import History
 from leeway.training.runs.stopping import StoppingRule
 
 
+class Changes(NamedTuple):
+    """For each run: a round, and after it what its weights gain and which shuffles it takes."""
+
+    rounds: np.ndarray
+    added: Tensor
+    order_keys: Tensor
+
+
 @dataclass(frozen=True)
 class Trainer:
-    problem: Problem
+    problem: Problem | EagerProblem
     backend: Backend
 
     def __post_init__(self) -> None:
+        if isinstance(self.problem, EagerProblem):
+            self.backend.use_torch()
+            return
         if self.backend.engine == "triton" and not fits_triton(self.problem):
             self.backend.use_torch()
         self.backend.vet(rehearsals(self.problem))
@@ -31,9 +44,14 @@ class Trainer:
     def engine(self) -> Engine:
         return self.backend.engine
 
-    def converge(self, start: Runs, saves: Saves) -> tuple[StoppingRule, History]:
-        """Train until every run has stopped. Runs leave the batch as they do."""
-        rule, history = StoppingRule(self.problem.regimen, len(start)), History(start)
+    def converge(
+        self, start: Runs, saves: Saves, wanted: list[int]
+    ) -> tuple[StoppingRule, History]:
+        """Train until every run has stopped. Runs leave the batch as they do.
+
+        If it is known which rounds will be `wanted`, the history keeps only those.
+        """
+        rule, history = StoppingRule(self.problem.regimen, len(start)), History(start, wanted)
         active, now = np.arange(len(start)), 0
         fresh = rule, history, start.select(active), active, now
         rule, history, runs, active, now = saves.restore(self.backend) or fresh
@@ -41,7 +59,7 @@ class Trainer:
             while len(runs):
                 bar.set_postfix_str(f"{len(runs)} of {len(start)} runs going", refresh=False)
                 losses = []
-                for _ in range(rule.earliest_stop() - now):
+                for _ in range(min(rule.earliest_stop() - now, self.problem.rounds_unwatched)):
                     now += 1
                     losses.append(self.advance(runs))
                     history.note(now, active, runs.state)
@@ -59,12 +77,9 @@ class Trainer:
         runs: Runs,
         rounds: np.ndarray,
         saves: Saves,
-        nudges: tuple[np.ndarray, Tensor] | None = None,
+        changes: Changes | None = None,
     ) -> Tensor:
-        """(run, k, weight) weights at (run, k) rounds, whatever the loss does. Round -1 gives NaN.
-
-        `nudges` holds a round for each run, and what is added to its weights after that round.
-        """
+        """(run, k, weight) weights at (run, k) rounds, whatever the loss does. Round -1 is NaN."""
         done = runs.rounds.cpu().numpy().copy()
         ahead = rounds - done[:, None]
         weights = runs.state.new_full((*rounds.shape, runs.state.shape[-1]), torch.nan)
@@ -74,8 +89,10 @@ class Trainer:
             for elapsed in range(first, longest.max() + 1):
                 if saves.is_due():
                     saves.save(self.backend, elapsed, (runs, active, weights, elapsed))
-                if nudges and (due := np.flatnonzero((nudges[0] - done)[active] == elapsed)).size:
-                    runs.weights[due] += nudges[1][active[due]]
+                if changes and (now := (changes.rounds - done)[active] == elapsed).any():
+                    due = np.flatnonzero(now)
+                    runs.weights[due] += changes.added[active[due]]
+                    runs.order_keys[due] = changes.order_keys[active[due]]
                 due, column = np.nonzero(ahead[active] == elapsed)
                 if due.size:
                     weights[active[due], column] = runs.weights[due]
@@ -88,6 +105,10 @@ class Trainer:
 
     def losses(self, weights: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
         """The loss of each of (member, weight) networks on these rows, with dropout off."""
+        if isinstance(self.problem, EagerProblem):
+            loss = self.problem.learner.loss
+            return torch.tensor([loss(each.cpu(), inputs, targets) for each in weights])
+        inputs, targets = inputs.to(weights.device), targets.to(weights.device)
         problem = self.problem.measuring(inputs, targets)
         order = torch.arange(len(inputs), dtype=torch.int32, device=inputs.device)
         parts = weights.split(max(16, 2**24 // max(len(order), weights.shape[-1])))
@@ -103,5 +124,7 @@ class Trainer:
         runs.rounds.add_(1)
         return losses
 
-    def _round(self, problem: Problem, runs: Runs, order: Tensor) -> Tensor:
+    def _round(self, problem: Problem | EagerProblem, runs: Runs, order: Tensor) -> Tensor:
+        if isinstance(problem, EagerProblem):
+            return problem.train_round(runs, order)
         return ROUND.on(self.engine)(problem, runs, order)

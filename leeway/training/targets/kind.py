@@ -1,5 +1,6 @@
 """What every kind of target provides."""
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -19,6 +20,10 @@ class Source(Kind):
     def rough_shape(self) -> tuple[int, int, int]:
         """Training rows, inputs and outputs, as far as the settings tell. They set the cost."""
         return 6000, 1, 1
+
+    def trained_elsewhere(self) -> list[Path]:
+        """Files of weights, a seed each, that take the place of training."""
+        return []
 
 
 class Sampled(Source):

@@ -8,7 +8,7 @@ import numpy as np
 
 from leeway.compute.kernels.arithmetic import draw_key, random_ticks, random_word, stream_key
 
-Form = Literal["values", "series", "classes", "rings"]
+Form = Literal["values", "series", "classes", "sequences", "rings"]
 HELD_OUT_SHARE = 0.2
 _AT_ONCE = 2**16
 
@@ -24,7 +24,7 @@ class Rows:
     names: tuple[Sequence[str], Sequence[str]] = ((), ())  # columns without any are numbered
     standardise: tuple[np.ndarray | bool, np.ndarray | bool] = (False, False)  # which columns
     left_out: int | None = None  # rows of a file that could not be used
-    attributes: Mapping[str, int] = field(default_factory=dict)
+    attributes: Mapping[str, int | str] = field(default_factory=dict)
 
 
 def fixed_shuffle(count: int) -> np.ndarray:

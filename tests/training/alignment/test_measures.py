@@ -9,8 +9,9 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from leeway.training.alignment import cka
+from leeway.training.alignment.barrier import barrier
 from leeway.training.alignment.model import Model
-from leeway.training.alignment.path import along_path, barrier
+from leeway.training.alignment.path import along_path
 from leeway.training.alignment.symmetry import Symmetry
 from tests.training.alignment.zoo import Wired, inputs_for, made
 

@@ -62,7 +62,7 @@ def _growth_law(laws: pd.DataFrame, seeds: int) -> list[str]:
 
 def about_widths(sweep: xr.Dataset) -> list[str]:
     """For a sweep of `hidden`, whose target is the same throughout."""
-    points = sorted(points_in(sweep), key=lambda each: each[1].sizes["weight"])
+    points = sorted(points_in(sweep), key=lambda each: each[1].sizes.get("weight", 0))
     table = pd.concat(causes(results).assign(**point) for point, results in points)
     nudges = rows(table, twin="nudge").query("seeds > 1")
     if nudges.empty:

@@ -8,6 +8,7 @@ from leeway.report.verdict import Finding, verdict
 
 _REAL_DIFFERENCE = 0.1  # of the weights' norm
 _GROWTH_THAT_MATTERS = 0.05
+_USUAL = ("aligned", "function", "disagreement")
 
 
 def differ(results: xr.Dataset, tables: Tables) -> list[str]:
@@ -16,6 +17,8 @@ def differ(results: xr.Dataset, tables: Tables) -> list[str]:
         f"By {each['metric']} distance they end {estimate(each)} apart"
         for _, each in final[final["metric"].isin(_also_shown(final))].iterrows()
     ]
+    if "permutable_share" in results:
+        others.append(f"Matching can move {results['permutable_share'].item():.1%} of the weights")
     if obstacle := _obstacle(tables):
         return [obstacle, *others]
 
@@ -53,7 +56,7 @@ def move_apart(results: xr.Dataset, tables: Tables) -> list[str]:
         "for the size of their weights, seeds end further apart than they start",
         "for the size of their weights, seeds end no further apart than they start",
         Finding(effect["low"] > 0, f"Relative distance: {_change(effect)}"),
-        control("from start to grown", "The change when the starting weights only grow"),
+        control("from halved to start", "The change when weights only double"),
         control("from shuffled to moved", "The change when equal networks move at random"),
         _usable_seeds(results),
         ruled_out=effect["high"] < _GROWTH_THAT_MATTERS,
@@ -62,15 +65,16 @@ def move_apart(results: xr.Dataset, tables: Tables) -> list[str]:
 
 
 def _obstacle(tables: Tables) -> str | None:
-    if not tables["growth"]["pairs"].any():
+    final = rows(tables["distance"], progress=1)
+    if final.empty:
         return "Cannot tell: no pair of finished runs was compared."
-    if "distance_controls" not in tables:
+    if "distance_controls" not in tables or "relative" not in set(final["metric"]):
         return "Cannot tell: that takes `relative` among the metrics."
     return None
 
 
 def _also_shown(table: pd.DataFrame) -> list[str]:
-    usual = [name for name in ("aligned", "function") if name in set(table["metric"])]
+    usual = [name for name in _USUAL if name in set(table["metric"])]
     return usual or [name for name in table["metric"] if name != "relative"]
 
 

@@ -1,4 +1,4 @@
-"""The answers that describe the runs: their end, their leeway and their dropout."""
+"""The answers that describe the runs: their end, their spread, their leeway and their dropout."""
 
 import xarray as xr
 
@@ -8,9 +8,13 @@ _FROM = {"nudge": "a nudge", "noise": "noise"}
 
 
 def about_the_end(results: xr.Dataset, tables: Tables) -> list[str]:
-    rounds, loss = (row(tables["summary"], quantity=name) for name in ("rounds", "test_loss"))
+    loss, rounds = (
+        row(tables["summary"], quantity="test_loss"),
+        rows(tables["summary"], quantity="rounds"),
+    )
     reached = f"a held-out loss of {number(loss['estimate'])}"
-    lines = [f"Rounds: {estimate(rounds)}", f"Held-out loss: {estimate(loss)}"]
+    lines = [f"Rounds: {estimate(each)}" for _, each in rounds.iterrows()]
+    lines.append(f"Held-out loss: {estimate(loss)}")
     if "accuracy" in results:
         accuracy = row(tables["summary"], quantity="accuracy")
         reached = f"a held-out accuracy of {accuracy['estimate']:.1%}"
@@ -21,6 +25,32 @@ def about_the_end(results: xr.Dataset, tables: Tables) -> list[str]:
     if results["blew_up"].all():
         return ["Nothing: every run blew up."]
     return [f"The median run reaches {reached}.", *lines]
+
+
+def about_variance(results: xr.Dataset, tables: Tables) -> list[str]:
+    needed = tables["seeds_needed"].dropna(subset="estimate")
+    if needed.empty:
+        return ["Undefined: it takes two runs that did not blow up."]
+    is_accuracy = needed["quantity"].iloc[0] == "accuracy"
+
+    def size(difference: float) -> str:
+        return f"{100 * difference:g}-point" if is_accuracy else f"{difference:.0%}"
+
+    usual = row(needed, difference=0.01 if is_accuracy else 0.1)
+    total, *sources = (each for _, each in tables["variance"].iterrows())
+    lines = [
+        f"About {usual['estimate']:,.0f} on each side, to show a {size(usual['difference'])}"
+        f" difference in held-out {'accuracy' if is_accuracy else 'loss'} four times in five.",
+        "Seeds for each size: "
+        + "; ".join(
+            f"{size(each['difference'])} {estimate(each)}" for _, each in needed.iterrows()
+        ),
+        f"The standard deviation over seeds is {number(total['estimate'] ** 0.5)}",
+    ]
+    if sources and total["estimate"] > 0:
+        shares = "; ".join(f"{each['source']} {each['share']:.0%}" for each in sources)
+        lines.append(f"Of that variance, redrawing one thing alone gives: {shares}. These overlap")
+    return lines
 
 
 def about_leeway(results: xr.Dataset, tables: Tables) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import xarray as xr
 
 from leeway.report.prose import Answers, Tables, listing, rows
-from leeway.training.report.answers import causes, divergence, runs, shortcuts
+from leeway.training.report.answers import causes, divergence, paths, runs, shortcuts
 
 Answering = Callable[[xr.Dataset, Tables], list[str]]  # from both at one dropout
 
@@ -13,9 +13,12 @@ Answering = Callable[[xr.Dataset, Tables], list[str]]  # from both at one dropou
 _QUESTIONS: list[tuple[str, str, Answering]] = [
     ("How much leeway does training have?", "leeway", runs.about_leeway),
     ("What do the runs learn?", "summary", runs.about_the_end),
-    ("Do networks that learn the same thing really differ?", "growth", divergence.differ),
+    ("Do networks that learn the same thing really differ?", "distance", divergence.differ),
     ("Does training move them apart?", "growth", divergence.move_apart),
     ("Where does the divergence come from?", "causes", causes.about_twins),
+    ("How high is the barrier between two seeds?", "barriers", paths.about_barriers),
+    ("From when is a run stable to its data order?", "stability", paths.about_stability),
+    ("How many seeds does a comparison need?", "seeds_needed", runs.about_variance),
     ("How does dropout's spread compare with the seeds'?", "monte_carlo", runs.about_masks),
     ("Is there a shortcut to the end of training?", "shortcuts", shortcuts.shortcut),
 ]

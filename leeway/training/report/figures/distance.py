@@ -11,14 +11,14 @@ from leeway.training.report.marks import PROGRESS
 
 @drawing(
     "Distance between seeds. The median over pairs, at each share of a run's own training."
-    " Dashes show the pairs with a stuck run alone. cka and barrier are measured at the start,"
+    " Dashes show the pairs with a stuck run alone. cka and the barriers are measured at the start,"
     " middle and end. Of the distances between weights, only relative ignores their growth.",
-    when=lambda results, tables: "distance" in tables,
+    when=lambda results, tables: len(tables.get("growth", [])) and len(tables["distance"]),
     place=40,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = tables["distance"]
-    metrics = sorted(results["metric"].values, key=lambda metric: metric != "relative")
+    metrics = sorted(table["metric"].unique(), key=lambda metric: metric != "relative")
     figure, axes = style.panels(len(metrics), columns=4, height=1.8)
     for ax, metric in zip(axes, metrics, strict=True):
         own = rows(table, metric=metric, layer="whole")

@@ -27,6 +27,7 @@ _CURVES_CAPTION = (
 
 @drawing(
     lambda results, tables: _CAPTIONS.get(results.attrs["form"], _CURVES_CAPTION),
+    when=lambda results, tables: "fit" in results,
     place=10,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
@@ -69,7 +70,8 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
 
 def _confusion(ax: Axes, results: xr.Dataset) -> None:
     names = [
-        style.as_text(_short(name.partition("=")[2])) for name in results["shown_output"].values
+        style.as_text(_short(name.partition("=")[2] or name))
+        for name in results["shown_output"].values
     ]
     counts = np.zeros((len(names), len(names)))
     guesses = results["fit"].values[~results["blew_up"].values].argmax(-1)

@@ -1,5 +1,6 @@
 """How far apart seeds are in each layer."""
 
+import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
@@ -8,29 +9,44 @@ from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 from leeway.training.report.marks import PROGRESS
 
+_MOST_LAYERS = 8
+
+
+def _by_layer(results: xr.Dataset, tables: Tables) -> pd.DataFrame:
+    table = tables["distance"]
+    return rows(table[table["layer"] != "whole"], dropout=results["dropout"].values[0])
+
 
 def _caption(results: xr.Dataset, tables: Tables) -> str:
     dropout = results["dropout"].values[0]
     return (
-        f"Distance by layer, at dropout {dropout:g}. Layer 1 reads the input. In a hidden layer,"
-        " function distance compares the activity of aligned units."
+        f"Distance by layer, at dropout {dropout:g}, for up to {_MOST_LAYERS} layers. Layer 1 comes"
+        " first in the network. In a hidden layer, function distance compares the activity of"
+        " aligned units."
     )
 
 
 @drawing(
     _caption,
-    when=lambda results, tables: "distance" in tables,
+    when=lambda results, tables: "distance" in tables and len(_by_layer(results, tables)),
     place=50,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    table, metrics = tables["distance"], results["metric"].values
-    dropout = results["dropout"].values[0]
-    table = rows(table[table["layer"] != "whole"], dropout=dropout)
-    metrics = table["metric"].unique() if len(table) else metrics[:1]
+    table = _by_layer(results, tables)
+    table = table[table["layer"].isin(style.spaced(results["layer"].values, _MOST_LAYERS))]
+    metrics = table["metric"].unique()
     figure, axes = style.panels(len(metrics), columns=4, height=1.8)
     for ax, metric in zip(axes, metrics, strict=True):
-        style.bands(ax, rows(table, metric=metric), "progress", "layer")
-        ax.set(title=metric, xlabel=PROGRESS, ylim=(0, None))
+        own = rows(table, metric=metric)
+        if results.sizes["progress"] == 1:
+            style.dots(ax, own, own["layer"].to_numpy(int))
+            ax.set_xlabel("layer")
+        else:
+            for layer, colour in zip(sorted(set(table["layer"])), style.COLOURS, strict=False):
+                one = rows(own, layer=layer)
+                style.band(ax, one, "progress", color=colour, marker="o", label=str(layer))
+            ax.set_xlabel(PROGRESS)
+        ax.set(title=metric, ylim=(0, None))
     figure.supylabel("distance between seeds", size=8)
     style.legend(figure, "layer")
     return figure

@@ -7,12 +7,13 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 from leeway.stats.intervals import median_over_seeds
-from leeway.training.report.marks import MOST_CURVES, seed_curves
+from leeway.training.report.marks import MOST_CURVES, loss_name, seed_curves
 
 
 @drawing(
     "Loss. Each run's mean batch loss by round, with its dropout on, until it stopped. The last"
     " panel has the median held-out loss, with dropout off.",
+    when=lambda results, tables: "round_loss" in results,
     place=20,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
@@ -28,9 +29,8 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     ):
         style.band(axes[-1], own, "progress", color=colour, label=f"dropout {dropout:g}")
     axes[-1].set(title="held out", xlabel=style.label(results["progress"]))
-    axes[0].set_ylabel(
-        "cross-entropy (nat)" if results.attrs["form"] == "classes" else "mean squared error"
-    )
-    style.log_axis(axes[-1])
+    axes[0].set_ylabel(loss_name(results))
+    if not (results["round_loss"] < 0).any():  # as the user's own may be
+        style.log_axis(axes[-1])
     style.legend(figure)
     return figure

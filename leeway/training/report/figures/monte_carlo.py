@@ -13,7 +13,7 @@ from leeway.training.report.marks import by_loss, has_a_natural_axis
 @drawing(
     "Monte Carlo dropout. Left: the band that dropout masks give the seed of median loss."
     " Right: mean variance over masks, and between the seeds' means, in the units of the loss.",
-    when=lambda results, tables: "monte_carlo" in tables,
+    when=lambda results, tables: "dropout_band" in results,
     place=90,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:

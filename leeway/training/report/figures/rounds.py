@@ -7,10 +7,12 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
+from leeway.store.datasets import settings_of
 
 
 @drawing(
     "Rounds to convergence. The share of runs that had stopped by each round.",
+    when=lambda results, tables: "rounds" in results and not settings_of(results).get("rounds"),
     place=30,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:

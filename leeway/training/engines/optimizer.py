@@ -1,0 +1,66 @@
+"""Any optimizer of `torch.optim`, with a state that travels as one vector."""
+
+import inspect
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from leeway.errors import LeewayError
+from leeway.training.settings import Regimen
+
+
+class FlatOptimizer:
+    """The vector says which parameters have a state yet, and then holds those states."""
+
+    def __init__(self, module: nn.Module, regimen: Regimen) -> None:
+        self.parameters = [each for each in module.parameters() if each.requires_grad]
+        options = dict(regimen.optimizer)
+        name = options.pop("name")
+        kind = getattr(torch.optim, name)
+        usual: dict[str, object] = {"lr": regimen.learning_rate}
+        if "betas" in inspect.signature(kind).parameters:
+            usual["betas"] = regimen.betas
+        if name in ("Adam", "AdamW") and "foreach" not in options:
+            usual["fused"] = True
+        self._make = partial(kind, **usual | options)
+        try:
+            self._layout = self._states_after_a_step()
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise LeewayError(f"torch.optim.{name} refuses `optimizer`: {error}") from error
+        self._sizes = [each.numel() for state in self._layout for each in state.values()]
+        self.size = len(self.parameters) + sum(self._sizes)
+
+    def restored(self, vector: Tensor) -> Optimizer:
+        """From a vector of zeros, a new one."""
+        optimizer = self._make(self.parameters)
+        begun, *parts = vector[: self.size].split([len(self.parameters), *self._sizes])
+        values = iter(parts)
+        for parameter, has_begun, layout in zip(
+            self.parameters, begun.tolist(), self._layout, strict=True
+        ):
+            own = {key: next(values).view(like.shape) for key, like in layout.items()}
+            if has_begun:
+                optimizer.state[parameter] = {
+                    key: torch.empty_like(like).copy_(own[key]) for key, like in layout.items()
+                }
+        return optimizer
+
+    def store(self, optimizer: Optimizer, vector: Tensor) -> None:
+        begun, *parts = vector[: self.size].split([len(self.parameters), *self._sizes])
+        states = [optimizer.state.get(parameter) for parameter in self.parameters]
+        begun.copy_(torch.tensor([bool(state) for state in states]))
+        values = iter(parts)
+        for state, layout in zip(states, self._layout, strict=True):
+            for key, part in zip(layout, values, strict=False):
+                if state:
+                    part.copy_(state[key].reshape(-1))
+
+    def _states_after_a_step(self) -> list[dict[str, Tensor]]:
+        spares = [each.detach().clone().requires_grad_() for each in self.parameters]
+        optimizer = self._make(spares)
+        for spare in spares:
+            spare.grad = torch.zeros_like(spare)
+        optimizer.step()
+        return [dict(optimizer.state[spare]) for spare in spares]
