@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from leeway.compute.streams import normal
 from leeway.errors import LeewayError
 from leeway.jobs.tryouts.running import blaming
+from leeway.training.datasets import BatchReader
 from leeway.training.engines.optimizer import FlatOptimizer
 from leeway.training.engines.problem import Runs, Task
 from leeway.training.engines.schedules import rate_factors
@@ -24,7 +25,6 @@ from leeway.training.models.learner import Learner, Network
 from leeway.training.models.modules import as_module
 from leeway.training.models.perceptron import Perceptron
 from leeway.training.seeding import seed_for, seeded
-from leeway.training.targets.datasets import BatchReader
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,12 +3,12 @@
 import torch
 
 from leeway.config.user_code import Call
+from leeway.training.datasets import BatchReader
 from leeway.training.engines.eager import EagerProblem
 from leeway.training.engines.problem import Problem
 from leeway.training.models.learner import Learner
 from leeway.training.models.perceptron import Perceptron
 from leeway.training.settings import Architecture, Regimen
-from leeway.training.targets.datasets import BatchReader
 
 
 def problem_of(

@@ -15,6 +15,7 @@ from leeway.compute.devices import Backend
 from leeway.compute.streams import CPU, stream_keys
 from leeway.config.user_code import Call
 from leeway.errors import LeewayError
+from leeway.training.datasets import BatchReader
 from leeway.training.measures.own_metric import own_metric
 from leeway.training.measures.pair_maker import PairMaker
 from leeway.training.models.learner import Learner
@@ -24,7 +25,6 @@ from leeway.training.runs.elsewhere import vector_in
 from leeway.training.runs.problems import problem_of
 from leeway.training.runs.trainer import Trainer
 from leeway.training.settings import Architecture, Regimen
-from leeway.training.targets.datasets import BatchReader
 
 _BATCH = 4
 

@@ -70,7 +70,7 @@ class FromCall(OwnCode, _Called):
         """Two or four arrays, and how many training rows there are if those are only a sample."""
         returned = self.call.load()()
         if "torch" in sys.modules:  # or there can be no Dataset, and importing it takes seconds
-            from leeway.training.targets.datasets import as_arrays, datasets_in
+            from leeway.training.datasets import as_arrays, datasets_in
 
             if datasets := datasets_in(returned, self.call):
                 by_batch = self.model is not None

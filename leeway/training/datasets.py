@@ -13,7 +13,6 @@ from torch.utils.data import Dataset, IterableDataset, Subset
 from leeway.config.user_code import Call
 from leeway.errors import LeewayError
 from leeway.jobs.tryouts.running import blaming
-from leeway.readers.arrays import as_array
 from leeway.training.models.perceptron import sample_rows
 from leeway.training.seeding import seeded
 from leeway.training.settings import MAX_OWN_VALUES, MAX_ROWS
@@ -38,8 +37,8 @@ class Items:
                 raise LeewayError(
                     f"Each item of the Dataset from {self.call} must be (input, output)."
                 )
-            inputs, outputs = (as_array(list(part)) for part in zip(*items, strict=True))
-        return inputs.astype(np.float32) if inputs.dtype.kind == "f" else inputs, outputs
+            inputs, outputs = map(_stacked, zip(*items, strict=True))
+        return inputs, outputs
 
     def read_all(self, rows: np.ndarray) -> list[np.ndarray]:
         if len(rows) * self.read(rows[:1], 0)[0].size > MAX_OWN_VALUES:
@@ -59,6 +58,12 @@ class Items:
                 outputs.ravel() if outputs.size == len(outputs) else np.zeros(len(outputs))
             )
         return np.concatenate(found)
+
+
+def _stacked(values: tuple[Any, ...]) -> np.ndarray:
+    is_torch = isinstance(values[0], Tensor)
+    array = torch.stack(values).numpy(force=True) if is_torch else np.stack(values)
+    return array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
 
 
 def datasets_in(returned: object, call: Call) -> list[Items]:
