@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import torch
 
-from benchmarks import evolution, limits, models, rate_network, training
+from benchmarks import evolution, limits, rate_network, training
 from benchmarks.timing import Race, rates
 
 Races = dict[str, list[tuple[Callable[..., Race], tuple[Any, ...]]]]
@@ -77,7 +77,9 @@ def print_table(groups: list[str], repeats: int) -> None:
         raise SystemExit(f"There is no group {unknown.pop()}; choose from {', '.join(known)}.")
     if groups != ["models"]:
         _print_kernels([group for group in groups if group != "models"], repeats)
-    if "models" in (groups or known):
+    if "models" in groups or not (groups or torch.cuda.is_available()):  # its races are on the CPU
+        from benchmarks import models
+
         models.print_table(repeats)
 
 

@@ -55,8 +55,10 @@ def check_runs_alike(model: Model, other: nn.Module, state: State, inputs: Input
         )
 
 
-def read_inputs(module: nn.Module, inputs: Any) -> Inputs:
+def read_inputs(module: nn.Module, inputs: Any) -> Inputs | None:
     """A tuple of arrays gives a module several arguments, and a dict gives it keywords."""
+    if inputs is None:
+        return _made_up_inputs(module)
     rows: Inputs
     if isinstance(inputs, Mapping):
         rows = {key: read_rows(f"inputs[{key!r}]", values) for key, values in inputs.items()}
@@ -72,7 +74,7 @@ def read_inputs(module: nn.Module, inputs: Any) -> Inputs:
     return rows
 
 
-def made_up_inputs(module: nn.Module) -> Tensor | None:
+def _made_up_inputs(module: nn.Module) -> Tensor | None:
     """Random rows for a `Sequential` perceptron, whose layers tell what it takes."""
     if not (width := _input_width(module)):
         return None

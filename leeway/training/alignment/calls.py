@@ -5,8 +5,9 @@ from typing import Any
 from torch import nn
 
 from leeway.errors import LeewayError
-from leeway.training.alignment.arguments import made_up_inputs, read_inputs, read_model, state_for
+from leeway.training.alignment.arguments import read_inputs, read_model, state_for
 from leeway.training.alignment.groups import reordered
+from leeway.training.alignment.inputs import Inputs
 from leeway.training.alignment.model import Model
 from leeway.training.alignment.states import Module, copied, fill, loose_tensors, state_of
 from leeway.training.alignment.symmetry import Symmetry
@@ -19,7 +20,7 @@ def align(a: nn.Module, b: Module, inputs: Any = None) -> Module:
     """
     model = read_model(b)
     target = state_for(model, a)
-    order = symmetry_to_align_by(model, inputs).match(target, state_of(b))
+    order = symmetry_to_align_by(model, read_inputs(b, inputs)).match(target, state_of(b))
     aligned, names = copied(b), {name for name, _ in order}
     held = state_of(aligned) | loose_tensors(aligned)
     moving = {name: tensor for name, tensor in held.items() if name in names}
@@ -29,10 +30,10 @@ def align(a: nn.Module, b: Module, inputs: Any = None) -> Module:
 
 def permutations(module: nn.Module, inputs: Any = None) -> Symmetry:
     """What `align` may move: its groups' `sizes`, their `share` and any `unknown_operations`."""
-    return _symmetry(read_model(module), inputs)
+    return _symmetry(read_model(module), read_inputs(module, inputs))
 
 
-def symmetry_to_align_by(model: Model, inputs: Any) -> Symmetry:
+def symmetry_to_align_by(model: Model, inputs: Inputs | None) -> Symmetry:
     symmetry = _symmetry(model, inputs)
     if symmetry.unknown_operations and not symmetry.groups:
         raise LeewayError(
@@ -43,10 +44,9 @@ def symmetry_to_align_by(model: Model, inputs: Any) -> Symmetry:
     return symmetry
 
 
-def _symmetry(model: Model, inputs: Any) -> Symmetry:
-    rows = made_up_inputs(model.given) if inputs is None else read_inputs(model.given, inputs)
-    if rows is None:
+def _symmetry(model: Model, inputs: Inputs | None) -> Symmetry:
+    if inputs is None:
         raise LeewayError(
             f"Aligning this {type(model.given).__name__} needs inputs=: a few rows to run it on."
         )
-    return Symmetry(model, rows, check_every_row=True)
+    return Symmetry(model, inputs, check_every_row=True)
