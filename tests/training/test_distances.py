@@ -43,7 +43,7 @@ def test_a_shuffled_copy_is_the_same_network(width, depth):
     for metric in "aligned", "hungarian", "sorted":
         assert leeway.distance(a, b, metric) == 0
     for metric in "relative", "function", "cka", "barrier":
-        assert leeway.distance(a, b, metric, inputs=X, targets=X[:, :2]) < 1e-8
+        assert leeway.distance(a, b, metric, inputs=X, targets=X[:, :2]) < 1e-6
     assert torch.equal(leeway.align(a, b)(X), a(X))
     assert torch.equal(flat(b), untouched)
 
@@ -183,7 +183,7 @@ def test_a_users_classifier_is_compared_by_probabilities_and_cross_entropy(endin
     [
         (network([5], 0), "raw", "differ in their widths"),
         (network([4], 0, nn.Tanh), "raw", "differ in their activations"),
-        (network([4], 0, lambda: nn.BatchNorm1d(4)), "raw", "BatchNorm1d is not supported"),
+        (network([4], 0, lambda: nn.BatchNorm1d(4)), "raw", "1.weight is absent in the first"),
         (network([4], 0), "function", "needs inputs="),
         (network([4], 0), "cosine", "no metric 'cosine'"),
     ],

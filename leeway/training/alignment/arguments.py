@@ -55,10 +55,20 @@ def check_runs_alike(model: Model, other: nn.Module, state: State, inputs: Input
         )
 
 
-def read_inputs(module: nn.Module, inputs: Any) -> Inputs | None:
+def given_or_made_up(module: nn.Module, inputs: Any) -> Inputs | None:
+    """Rows can be made up for a `Sequential` perceptron, whose layers tell what it takes."""
+    if inputs is not None:
+        return read_inputs(module, inputs)
+    if not (width := _input_width(module)):
+        return None
+    noise = np.random.default_rng(0).normal(size=(_PROBES_A_SIZE, width))
+    return torch.from_numpy(np.concatenate([size * noise for size in _PROBE_SIZES]))
+
+
+def read_inputs(module: nn.Module, inputs: Any) -> Inputs:
     """A tuple of arrays gives a module several arguments, and a dict gives it keywords."""
-    if inputs is None:
-        return _made_up_inputs(module)
+    if width := _input_width(module):
+        return _vectors(read_rows("inputs", inputs), width)
     rows: Inputs
     if isinstance(inputs, Mapping):
         rows = {key: read_rows(f"inputs[{key!r}]", values) for key, values in inputs.items()}
@@ -66,20 +76,10 @@ def read_inputs(module: nn.Module, inputs: Any) -> Inputs | None:
         rows = tuple(read_rows(f"inputs[{at}]", values) for at, values in enumerate(inputs))
     else:
         rows = read_rows("inputs", inputs)
-        if width := _input_width(module):  # which takes whole numbers and a flat list too
-            return (rows.reshape(-1, width) if rows[0].numel() == width else rows).double()
     counts = [len(each) for each in tensors_in(rows)]
     if len(set(counts)) != 1:
         raise LeewayError(f"inputs must hold arrays with equally many rows, not {counts}.")
     return rows
-
-
-def _made_up_inputs(module: nn.Module) -> Tensor | None:
-    """Random rows for a `Sequential` perceptron, whose layers tell what it takes."""
-    if not (width := _input_width(module)):
-        return None
-    noise = np.random.default_rng(0).normal(size=(_PROBES_A_SIZE, width))
-    return torch.from_numpy(np.concatenate([size * noise for size in _PROBE_SIZES]))
 
 
 def read_array(name: str, values: Any) -> np.ndarray:
@@ -93,13 +93,22 @@ def read_rows(name: str, values: Any) -> Tensor:
     if not isinstance(values, Tensor):
         values = read_array(name, values)
         if values.dtype.kind not in "biuf":
-            raise LeewayError(f"{name} must be real numbers.")
+            raise LeewayError(f"{name} must be an array of real numbers.")
         values = torch.tensor(np.array(values, order="C"))
     if not values.ndim or not values.numel():
         raise LeewayError(f"{name} has shape {tuple(values.shape)}; it needs rows, along dim 0.")
     for at in (~values.isfinite()).nonzero()[:1].tolist():
         raise LeewayError(f"{name} holds {values[*at]} in row {at[0]}; leave such rows out.")
     return values.detach().cpu()
+
+
+def _vectors(rows: Tensor, width: int) -> Tensor:
+    """A perceptron also takes whole numbers, a flat list for one input, and sequences."""
+    if rows[0].numel() == width:
+        return rows.reshape(-1, width).double()
+    if rows.ndim < 3 or rows.shape[-1] != width:
+        raise LeewayError(f"inputs has shape {tuple(rows.shape)}; it should be (rows, {width}).")
+    return rows.double()
 
 
 def _check(module: object) -> None:
@@ -115,6 +124,9 @@ def _check(module: object) -> None:
             raise LeewayError(f"{name} has no values yet; load the network, or run it once.")
         if not weight.isfinite().all():
             raise LeewayError(f"A network has weights that are not finite, in {name}.")
+    for name, buffer in module.named_buffers():
+        if buffer.isnan().any():
+            raise LeewayError(f"A network has NaN in its buffer {name}.")
 
 
 def _input_width(module: nn.Module) -> int | None:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import torch
 from torch import nn
 
 from leeway.errors import LeewayError
-from leeway.training.alignment.arguments import read_inputs, read_model, state_for
+from leeway.training.alignment.arguments import given_or_made_up, read_model, state_for
 from leeway.training.alignment.groups import reordered
 from leeway.training.alignment.inputs import Inputs
 from leeway.training.alignment.model import Model
@@ -13,6 +14,7 @@ from leeway.training.alignment.states import Module, copied, fill, loose_tensors
 from leeway.training.alignment.symmetry import Symmetry
 
 
+@torch.inference_mode(False)  # which would hide the operations that are recorded
 def align(a: nn.Module, b: Module, inputs: Any = None) -> Module:
     """A copy of b that computes the same function, with its hidden units permuted to match a's.
 
@@ -20,7 +22,7 @@ def align(a: nn.Module, b: Module, inputs: Any = None) -> Module:
     """
     model = read_model(b)
     target = state_for(model, a)
-    order = symmetry_to_align_by(model, read_inputs(b, inputs)).match(target, state_of(b))
+    order = symmetry_to_align_by(model, given_or_made_up(b, inputs)).match(target, state_of(b))
     aligned, names = copied(b), {name for name, _ in order}
     held = state_of(aligned) | loose_tensors(aligned)
     moving = {name: tensor for name, tensor in held.items() if name in names}
@@ -28,9 +30,10 @@ def align(a: nn.Module, b: Module, inputs: Any = None) -> Module:
     return aligned
 
 
+@torch.inference_mode(False)
 def permutations(module: nn.Module, inputs: Any = None) -> Symmetry:
     """What `align` may move: its groups' `sizes`, their `share` and any `unknown_operations`."""
-    return _symmetry(read_model(module), read_inputs(module, inputs))
+    return _symmetry(read_model(module), given_or_made_up(module, inputs))
 
 
 def symmetry_to_align_by(model: Model, inputs: Inputs | None) -> Symmetry:

@@ -6,9 +6,9 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
+from leeway.training.alignment import chains
 from leeway.training.alignment.assignment import assign
 from leeway.training.alignment.groups import Group, Move, Place
-from leeway.training.measures import alignment as chains
 
 Weights = dict[str, np.ndarray]
 

@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_map_only
 
 from leeway.compute.streams import CPU
 from leeway.errors import LeewayError
-from leeway.training.alignment.inputs import Inputs, batches, tensors_in
+from leeway.training.alignment.inputs import Inputs, batches, count_rows, tensors_in
 from leeway.training.alignment.states import State as State
 from leeway.training.alignment.states import copied, fill, made_plain, state_of
 
@@ -83,8 +83,15 @@ class Model:
 
     def outputs(self, state: State, inputs: Inputs) -> Tensor:
         """The first tensor that the module returns, for each row."""
-        module = self.holding(state)
-        return torch.cat([run(module, self.prepared(x))[0].cpu() for _, x in batches(inputs)])
+        module, outputs = self.holding(state), []
+        for _, batch in batches(inputs):
+            outputs.append(run(module, self.prepared(batch))[0].cpu())
+            if outputs[-1].shape[:1] != (count_rows(batch),):
+                raise LeewayError(
+                    f"{type(module).__name__} gave shape {tuple(outputs[-1].shape)} for"
+                    f" {count_rows(batch)} rows. Inputs and outputs must have their rows first."
+                )
+        return torch.cat(outputs)
 
     def change(self, before: State, after: State, inputs: Inputs) -> float:
         """How far any output moves, over its norm. Rounding is not let past the tolerance."""

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from leeway.compute.streams import Stream
+from leeway.training.alignment import chains
+from leeway.training.alignment.chains import Layers, Order
 from leeway.training.alignment.cka import cka_gaps
 from leeway.training.alignment.path import Path
 from leeway.training.alignment.rescaling import balanced
-from leeway.training.measures import alignment
 from leeway.training.measures.activity import activity_gaps
-from leeway.training.measures.alignment import Layers, Order
 from leeway.training.measures.pairs import PATH_POINTS, Matching, Pairs
 from leeway.training.models.criterion import Criterion
 from leeway.training.models.modules import as_module
@@ -56,7 +56,7 @@ class PerceptronPairs(Pairs):
             Stream(seeds, f"shuffle {depth}").uniform(width).argsort().numpy()
             for depth, width in enumerate(self.network.hidden)
         ]
-        layers = alignment.reordered(self.network.layers(self.weights), order)
+        layers = chains.reordered(self.network.layers(self.weights), order)
         return replace(self, weights=_flattened(layers))
 
     def matrices(self) -> Iterator[tuple[int, np.ndarray]]:
@@ -68,7 +68,7 @@ class PerceptronPairs(Pairs):
         return np.stack([np.square(m).sum((1, 2)) + np.square(b).sum(1) for m, b in layers], 1)
 
     def squared_gaps(self, matching: Matching) -> np.ndarray:
-        return np.concatenate([alignment.squared_gaps(a, b) for a, b in self._matched(matching)])
+        return np.concatenate([chains.squared_gaps(a, b) for a, b in self._matched(matching)])
 
     def activity_gaps(self) -> np.ndarray:
         return activity_gaps(self.network, self.weights, self.members, self.best_order, self.inputs)
@@ -107,13 +107,13 @@ class PerceptronPairs(Pairs):
 
     @cached_property
     def incoming_order(self) -> Order:
-        return _joined([alignment.match_incoming(a, b) for _, a, b in self._chunks()])
+        return _joined([chains.match_incoming(a, b) for _, a, b in self._chunks()])
 
     @cached_property
     def best_order(self) -> Order:
         return _joined(
             [
-                alignment.match_whole(a, b, [units[part] for units in self.incoming_order])
+                chains.match_whole(a, b, [units[part] for units in self.incoming_order])
                 for part, a, b in self._chunks()
             ]
         )
@@ -122,7 +122,7 @@ class PerceptronPairs(Pairs):
         for part, a, b in self._chunks():
             if matching != "none":
                 order = self.best_order if matching == "best" else self.incoming_order
-                b = alignment.reordered(b, [units[part] for units in order])
+                b = chains.reordered(b, [units[part] for units in order])
             yield a, b
 
     def _chunks(self) -> Iterator[tuple[slice, Layers, Layers]]:

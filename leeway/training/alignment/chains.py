@@ -1,4 +1,4 @@
-"""Matching the hidden units of one network to another's, for many pairs at once.
+"""Matching the hidden units of plain chains of layers, for many pairs at once.
 
 An order has a (pair, unit) array for each hidden layer: b's unit order[p, i] goes with a's unit i.
 Permuting keeps norms, so the closest match is the one with the largest inner product.
