@@ -122,7 +122,7 @@ def _check(module: object) -> None:
     for name, weight in weights.items():
         if nn.parameter.is_lazy(weight) or weight.is_meta:
             raise LeewayError(f"{name} has no values yet; load the network, or run it once.")
-        if not weight.isfinite().all():
+        if not weight.detach().isfinite().all():
             raise LeewayError(f"A network has weights that are not finite, in {name}.")
     for name, buffer in module.named_buffers():
         if buffer.isnan().any():
