@@ -56,7 +56,8 @@ def estimate(row: pd.Series, percent: bool = False) -> str:
     if np.isnan(row["low"]):
         return middle
     ends = "tied" if row["low"] == row["high"] else f"{low}, {high}"
-    few = f"; only {row['seeds']:g} seeds" if row.get("seeds", np.inf) < FEWEST_SEEDS else ""
+    seeds = row.get("seeds")  # in a sweep's table, the rows over pairs have none
+    few = f"; only {seeds:g} seeds" if pd.notna(seeds) and seeds < FEWEST_SEEDS else ""
     return f"{middle} [{ends}{few}]"
 
 
