@@ -84,12 +84,15 @@ class PerceptronPairs(Pairs):
 
     def path(self, matching: Matching) -> Path:
         rows = sample_rows(len(self.inputs))
-        inputs, targets = self.inputs[rows], self.targets[rows]
+        # Rows run along memory, as they do in the network's own activity.
+        inputs, targets = (each[rows].mT.contiguous().mT for each in (self.inputs, self.targets))
+        at_once = max(self.network.rows_at_once(inputs.device) // len(inputs), 1)  # for the cache
         along, curves = np.linspace(0, 1, PATH_POINTS)[:, None], []
         for a, b in self._matched(matching):
             for start, end in zip(_flattened(a), _flattened(b), strict=True):
                 points = torch.from_numpy(start + along * (end - start)).to(inputs.dtype)
-                curves.append(self._scored(self.network.logits(points, inputs), targets))
+                outputs = (self.network.logits(some, inputs) for some in points.split(at_once))
+                curves.append(np.hstack([self._scored(each, targets) for each in outputs]))
         return Path(*np.stack(curves, 1))
 
     def _scored(self, outputs: Tensor, targets: Tensor) -> np.ndarray:
