@@ -48,7 +48,7 @@ def test_a_shuffled_copy_is_the_same_network(width, depth):
     assert torch.equal(flat(b), untouched)
 
 
-@pytest.mark.parametrize("hidden", [[4], [3, 4], [3, 2, 3], [1, 3], [6]])
+@pytest.mark.parametrize("hidden", [[4], [3, 4], [3, 2, 3], [1, 3], [2, 1, 3, 3], [6]])
 def test_aligned_equals_brute_force(hidden):
     for seed in range(3):
         a, b = network(hidden, seed), network(hidden, seed + 10)
@@ -82,6 +82,18 @@ def test_relative_ignores_the_scale_of_units_and_of_the_whole():
     for parameter in [*a.parameters(), *b.parameters()]:
         parameter *= 3
     assert leeway.distance(a, b, "relative") == pytest.approx(before, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("hidden", "activation", "rescaled"), [(1, nn.ReLU, True), (4, nn.ReLU6, False)]
+)
+def test_relative_rescales_just_the_units_that_allow_it(hidden, activation, rescaled):
+    a = network([hidden], 0, activation)
+    b = copy.deepcopy(a)
+    b[0].weight *= 2
+    b[0].bias *= 2
+    b[2].weight /= 2
+    assert (leeway.distance(a, b, "relative", X / 10) < 1e-6) == rescaled
 
 
 def test_metrics_on_behaviour_match_plain_code():

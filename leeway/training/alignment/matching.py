@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, permutations
+from itertools import permutations
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def match(a: Weights, b: Weights, groups: Sequence[Group], refine: bool = True) 
         first, second = (_layers(weights, chain) for weights in (a, b))
         order = chains.match_incoming(first, second)
         order = chains.match_whole(first, second, order) if refine else order
-        return [(group, units[0]) for group, units in zip(groups, order, strict=True)]
+        return list(zip(groups, (units[0] for units in order if units.size > 1), strict=True))
 
     largest = max((np.abs(each).max(initial=0) for each in (*a.values(), *b.values())), default=0)
     matching = _Matching(a, b, groups, np.float32 if largest < _TOO_LARGE else np.float64)
@@ -104,7 +104,7 @@ class _Matching:
         while unsettled and self.gap():
             for group in filter(unsettled.__contains__, self.places):
                 unsettled.remove(group)
-                if any([self._gains(moves) for moves in self._candidates(group)]):  # noqa: C419
+                if sum(map(self._gains, self._candidates(group))):
                     touched = self.names[group]
                     unsettled |= {other for other, names in self.names.items() if names & touched}
                     if not group.inside and not self._is_linked_to_itself(group):
@@ -169,18 +169,20 @@ class _Matching:
 
 def _as_chain(weights: Weights, groups: Sequence[Group]) -> list[tuple[str, str | None]]:
     """Each layer's matrix and bias, if the groups are just the hidden layers of a perceptron."""
-    layers = []
+    chain: list[tuple[str, str | None]] = []
     for group in groups:
         places = [place for place in group.places if place.name in weights]
         roles = {(weights[place.name].ndim, place.dim): place.name for place in places}
         whole = all(weights[place.name].shape[place.dim] == group.size for place in places)
         if not whole or len(roles) < len(places) or roles.keys() - {(1, 0)} != {(2, 0), (2, 1)}:
             return []
-        layers.append((roles[2, 0], roles.get((1, 0)), roles[2, 1]))
-    linked = all(out_of == into for (_, _, out_of), (into, _, _) in pairwise(layers))
-    if not layers or not linked or layers[0][0] == layers[-1][2]:
-        return []
-    return [*((into, bias) for into, bias, _ in layers), (layers[-1][2], None)]
+        into, out_of = roles[2, 0], roles[2, 1]
+        if chain and chain[-1][0] == into:
+            chain.pop()
+        elif chain and not len(weights[chain[-1][0]]) == weights[into].shape[1] == 1:
+            return []  # only a layer of one unit, which is no group, may lie between two
+        chain += [(into, roles.get((1, 0))), (out_of, None)]
+    return chain if len(dict(chain)) == len(chain) else []
 
 
 def _layers(weights: Weights, chain: list[tuple[str, str | None]]) -> chains.Layers:

@@ -19,23 +19,21 @@ TOLERANCE = 1e-5  # of a change in the outputs, over their norm
 
 
 class Model:
-    """A private copy of a module, in eval mode and at least float32.
+    """A private copy of a module, on the CPU, in eval mode and at least float32.
 
     A state may be as the module stores it, or *in effect*: with pruning, weight norm and the like
     replaced by the weights that they give.
     """
 
-    def __init__(
-        self, module: nn.Module, device: torch.device = CPU, dtype: torch.dtype | None = None
-    ) -> None:
-        self.given, self.device = module, device
+    def __init__(self, module: nn.Module, dtype: torch.dtype | None = None) -> None:
+        self.given = module
         doubles = any(each.dtype == torch.float64 for each in module.parameters())
         self.dtype = dtype or (torch.float64 if doubles else torch.float32)
         if any(each.is_complex() for each in module.parameters()):
             raise LeewayError(
                 f"{type(module).__name__} has complex weights; store them as pairs of real ones."
             )
-        self._stored = copied(module).to(device, self.dtype).eval()
+        self._stored = copied(module).to(CPU, self.dtype).eval()
         self._plain = made_plain(self._stored)
         self._stored_state, self._plain_state = state_of(self._stored), state_of(self._plain)
         self.weight_names = [name for name, _ in self._plain.named_parameters()]
@@ -52,7 +50,7 @@ class Model:
         if self._is_in_effect(state):
             return state
         plain = state_of(made_plain(self.holding(state)))
-        return {name: tensor.detach().cpu() for name, tensor in plain.items()}
+        return {name: tensor.detach() for name, tensor in plain.items()}
 
     def weights(self, state: State) -> State:
         """What a distance counts: the parameters in effect, with shared ones once."""
@@ -73,11 +71,11 @@ class Model:
         return self._stored
 
     def prepared(self, inputs: Inputs) -> Inputs:
-        """A copy of the module's type and on its device, which it may overwrite."""
+        """A copy of the module's type, which it may overwrite."""
 
         def moved(tensor: Tensor) -> Tensor:
             dtype = self.dtype if tensor.is_floating_point() else tensor.dtype
-            return tensor.detach().to(self.device, dtype, copy=True)
+            return tensor.detach().to(CPU, dtype, copy=True)
 
         return tree_map_only(Tensor, moved, inputs)
 
@@ -85,7 +83,7 @@ class Model:
         """The first tensor that the module returns, for each row."""
         module, outputs = self.holding(state), []
         for _, batch in batches(inputs):
-            outputs.append(run(module, self.prepared(batch))[0].cpu())
+            outputs.append(run(module, self.prepared(batch))[0])
             if outputs[-1].shape[:1] != (count_rows(batch),):
                 raise LeewayError(
                     f"{type(module).__name__} gave shape {tuple(outputs[-1].shape)} for"
@@ -113,7 +111,7 @@ class Model:
 
     @cached_property
     def _in_float64(self) -> "Model | None":
-        return Model(self.given, CPU, torch.float64) if self.dtype != torch.float64 else None
+        return Model(self.given, torch.float64) if self.dtype != torch.float64 else None
 
     def _is_in_effect(self, state: State) -> bool:
         return self._plain is self._stored or state.keys() >= self._plain_state.keys()

@@ -43,7 +43,7 @@ def along_path(
         module = model.holding({name: _between(a[name], b[name], share) for name in a})
         _reset_statistics(model, module, inputs if statistics_from is None else statistics_from)
         for rows, batch in batches(inputs):
-            outputs, wanted = run(module, model.prepared(batch))[0], targets[rows].to(model.device)
+            outputs, wanted = run(module, model.prepared(batch))[0], targets[rows]
             for total, score in zip(totals, (loss, error), strict=True):
                 total[point] += len(wanted) * float(score(outputs, wanted)) if score else math.nan
     return Path(*totals / len(targets))

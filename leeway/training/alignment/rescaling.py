@@ -4,7 +4,8 @@ As torch lays them out, a unit's incoming weights lie along a tensor's dimension
 ones along dimension 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from leeway.training.alignment.groups import Group, Place
 from leeway.training.models.perceptron import Perceptron
 
 Weights = dict[str, np.ndarray]  # with a first dimension of members
+Rescale = Callable[[Weights, Sequence[Group]], None]
 
 _MOST_SWEEPS = 500
 
@@ -66,6 +68,31 @@ def balance(weights: Weights, groups: Sequence[Group]) -> None:
     for name, (rows, columns) in factors.items():
         scales = np.sqrt(rows[:, :, None] * columns[:, None, :])
         weights[name] *= scales.reshape(weights[name].shape[:3] + (1,) * (weights[name].ndim - 3))
+
+
+def unbalance(weights: Weights, groups: Sequence[Group]) -> None:
+    """In place, rescale so far that an activation which is only linear near 0 shows it."""
+    for group in groups:
+        factors = np.resize([1024, 1 / 32, 32], group.size)
+        for place in group.places:
+            along = np.moveaxis(weights[place.name], 1 + place.dim, -1)
+            along[..., place.positions] *= factors[:, None] ** (-1 if place.dim else 1)
+
+
+def candidates(
+    groups: Sequence[Group], layers: Sequence[Sequence[str]], weights: Mapping[str, np.ndarray]
+) -> Iterator[Group]:
+    """Units that have incoming and outgoing weights, in different tensors."""
+    proposed = [[place for place in group.places if place.name in weights] for group in groups]
+    # A layer of one unit has no order, and so is in no group.
+    for into, out_of in pairwise(layers):
+        sides = [(name, 0) for name in into] + [(n, 1) for n in out_of if weights[n].ndim > 1]
+        if all(weights[name].shape[dim : dim + 1] == (1,) for name, dim in sides):
+            proposed.append([Place(*side, np.zeros((1, 1), int)) for side in sides])
+    for places in proposed:
+        into_names, out_names = ({p.name for p in places if p.dim == dim} for dim in (0, 1))
+        if {place.dim for place in places} == {0, 1} and into_names.isdisjoint(out_names):
+            yield Group(places)
 
 
 def _summed_squares(tensor: np.ndarray) -> np.ndarray:

@@ -22,12 +22,11 @@ class Symmetry:
     """A model's groups: sets of units that may take any order among themselves."""
 
     def __init__(self, model: Model, inputs: Inputs, check_every_row: bool = False) -> None:
-        self._model = model if model.device == CPU else Model(model.given)
-        self._name = type(model.given).__name__
+        self._model, self._name = model, type(model.given).__name__
         self._state = {name: each.detach().cpu() for name, each in state_of(model.given).items()}
         for rows in _ROWS_RECORDED:
             self._example = some_rows(inputs, rows)
-            module, example = self._model.holding(self._state), self._model.prepared(self._example)
+            module, example = model.holding(self._state), model.prepared(self._example)
             found = trace(module, example, model.weight_names)
             if not found.unused or count_rows(inputs) <= rows:
                 break
@@ -40,7 +39,6 @@ class Symmetry:
             for name, axes in found.axes.items()
             for dim, axis in enumerate(axes)
         }
-
         self.groups = self._confirmed(groups_in(found.axes))
 
     def __repr__(self) -> str:
@@ -93,28 +91,24 @@ class Symmetry:
 
     def balanced(self, state: State) -> State:
         """The state in effect, with the least norm that rescaling ReLU units allows."""
-        return self._rescaled(self._model.in_effect(state), self._scale_free)
+        return self._rescaled(self._model.in_effect(state), self._scale_free, rescaling.balance)
 
     @cached_property
     def _scale_free(self) -> list[Group]:
-        """Each group's places among the weights, where balancing them keeps the outputs."""
-        weights, proposed = set(self._model.weight_names), []
-        for group in self.groups:
-            places = [place for place in group.places if place.name in weights]
-            sides = {(place.name, place.dim) for place in places}
-            if {dim for _, dim in sides} == {0, 1} and len(sides) == len(dict(sides)):
-                proposed.append(Group(places))
+        """The groups whose units can be rescaled without changing the outputs."""
         state = self._jittered(self._model.in_effect(self._state))
-        return [group for group in proposed if self._keeps(state, self._rescaled(state, [group]))]
+        return [
+            group
+            for group in rescaling.candidates(self.groups, self._model.layers, self._arrays(state))
+            if self._keeps(state, self._rescaled(state, [group], rescaling.unbalance))
+        ]
 
-    def _rescaled(self, state: State, groups: list[Group]) -> State:
+    def _rescaled(self, state: State, groups: list[Group], rescale: rescaling.Rescale) -> State:
         names = {place.name for group in groups for place in group.places}
-        weights = {name: state[name].detach().double().numpy()[None].copy() for name in names}
+        weights = {name: state[name].detach().to(torch.float64, copy=True) for name in names}
         if groups:
-            rescaling.balance(weights, groups)
-        return self._model.with_weights(
-            state, {n: torch.from_numpy(w[0]) for n, w in weights.items()}
-        )
+            rescale({name: each.numpy()[None] for name, each in weights.items()}, groups)
+        return self._model.with_weights(state, weights)
 
     def _confirmed(self, proposed: list[list[Group]]) -> list[Group]:
         """Those that move weights and keep the outputs: all are tried at once, then by halves."""

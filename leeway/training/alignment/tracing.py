@@ -92,7 +92,7 @@ class _Memory:
         rule = rule_for(step.name, step.elementwise)
         # Rules speak for the first result alone. Others, such as indices, seldom have a reader.
         results = [view for view in step.written if view.memory in self.first_read]
-        if results and not any(0 not in view.shape for view in results):
+        if results and all(0 in view.shape for view in results):
             return True
         if rule is None or not results or results != step.written[:1]:
             read = [axis for view in step.read for axis in self.axes(view)]
