@@ -1,4 +1,4 @@
-"""Comparing users' models on the CPU, beside the libraries that researchers use for it."""
+"""Training and comparing users' models on the CPU, beside the libraries that researchers use for it."""
 
 import copy
 import math
@@ -12,6 +12,7 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 import leeway
+from benchmarks import mnist_1d
 from benchmarks.resnet import resnet20
 from benchmarks.timing import Part, Race, Run, rates
 from leeway.training.alignment.cka import hidden_cka_gaps
@@ -20,7 +21,8 @@ from leeway.training.alignment.model import Model
 
 def print_table(repeats: int) -> None:
     print("\n| Work | Leeway, s | Peer | Peer, s | Ratio |\n" + "|---" * 5 + "|")
-    for race in alignment_race(), cka_race():
+    training = mnist_1d.race("MLP", mnist_1d.MLP), mnist_1d.race("CNN", mnist_1d.cnn)
+    for race in alignment_race(), cka_race(), *training:
         (_, own), (peer, other) = rates(race, repeats).items()
         ratios = own / other
         print(

@@ -62,9 +62,10 @@ class Costs:
     def comparing(self, pairs: float, seeds: int, setting: str = "seeds") -> Cost:
         """Of so many pairs among so many seeds."""
         a_pair = len(self.target.metrics) * (3e-4 + 7e-7 * self.size.weights)
-        if self.target.model:  # some forty points on paths, and thirty matchings
-            a_pair = 0.2 + 0.03 * self.size.tensors + 1e-5 * self.size.weights
-            a_pair += 6e4 * self.size.operations / _OPERATIONS_A_SECOND
+        if self.target.model:  # all ten take some forty points on paths, and thirty matchings
+            a_pair = 0.2 + 0.03 * self.size.tensors + 5e-6 * self.size.weights
+            a_pair += 8e4 * self.size.operations / _OPERATIONS_A_SECOND
+            a_pair *= len(self.target.metrics) / 10
         seconds = pairs * len(self.size.dropout) * a_pair
         return seconds, Memory(1.5 * self._held_bytes(seeds), settings=self._lower(setting))
 

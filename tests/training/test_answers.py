@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy.stats import binom
+from scipy.stats import binom, ttest_ind
 
 import leeway
 from leeway.report.plan import figures_in
 from leeway.stats.intervals import median_over_pairs
 from leeway.training.pairing import pairs_of
-from leeway.training.report import figures, tables
-from leeway.training.report.answers import divergence
+from leeway.training.report import figures, tables, variance
+from leeway.training.report.answers import divergence, paths
 from leeway.training.report.answers.causes import dominant_cause
 from leeway.training.report.answers.shortcuts import reaches_skill
 from leeway.training.report.answers.target import at_each_dropout
@@ -94,6 +94,41 @@ def test_no_shortcut_is_seldom_found_among_all_predictors(seeds):
 def test_the_dominant_cause_is_the_least_that_suffices(shares, words):
     table = pd.DataFrame({"twin": list(shares), "low": np.array([*shares.values()]) - 0.1})
     assert words in dominant_cause(table.assign(high=table["low"] + 0.2))
+
+
+def test_variance_is_split_among_sources_that_add():
+    rng, sizes = np.random.default_rng(0), np.array([0.03, 0.02, 0])[:, None]
+    own, redrawn = sizes * rng.normal(size=(2, 3, 4000))
+    results = xr.Dataset(
+        {
+            "accuracy": ("seed", own.sum(0)),
+            "blew_up": ("seed", np.zeros(4000, bool)),
+            "twin_accuracy_change": (("twin", "seed"), redrawn - own),
+        },
+        {"twin": ["init", "order", "masks"]},
+    ).expand_dims(dropout=[0.0])
+    table = variance.by_source(results).set_index("source")
+    np.testing.assert_allclose(table["share"], [1, 9 / 13, 4 / 13, 0], atol=0.04)
+    assert table.loc["start", "low"] < 0.03**2 < table.loc["start", "high"]
+
+
+@pytest.mark.parametrize("spread", [0.6, 1, 2])
+def test_the_seeds_needed_find_a_difference_four_times_in_five(spread):
+    def power(seeds):
+        a, b = np.random.default_rng(0).normal(0, spread, (2, seeds, 20_000))
+        return (ttest_ind(a + 1, b).pvalue < 0.05).mean()
+
+    seeds = int(variance.seeds_for(np.array(spread**2)))
+    assert power(seeds - 2) < 0.8 < power(seeds) + 0.01
+
+
+def test_a_run_is_stable_from_where_the_barrier_stays_low():
+    heights = {"order": 0.3, "order_10": 0.01, "order_20": 0.05, "order_50": 0.01, "order_70": 0}
+    bump = xr.DataArray([0, 1, 0], dims="along")
+    curves = 0.1 + xr.DataArray([*heights.values()], {"twin": [*heights]}) * bump
+    results = xr.Dataset({"twin_path_error": curves.expand_dims(dropout=[0.0], seed=6)})
+    answer = paths.about_stability(results, {"stability": tables.paths.stability(results)})
+    assert answer[0].startswith("From 50% of training")
 
 
 def test_an_answer_says_where_it_does_not_hold(results):
