@@ -24,7 +24,11 @@ def data() -> tuple[Tensor, ...]:
 class MLP(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.first, self.second, self.last = nn.Linear(40, 100), nn.Linear(100, 100), nn.Linear(100, 10)
+        self.first, self.second, self.last = (
+            nn.Linear(40, 100),
+            nn.Linear(100, 100),
+            nn.Linear(100, 10),
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         hidden = self.first(x).relu()

@@ -1,4 +1,4 @@
-"""Training and comparing users' models on the CPU, beside the libraries that researchers use for it."""
+"""Training and comparing users' models on the CPU, beside what researchers use for it."""
 
 import copy
 import math

@@ -16,8 +16,7 @@ FILES = {
     "metric.py": "def gap(a, b):\n    return abs(a[0].bias.sum() - b[0].bias.sum())\n",
     "model.py": """from torch import nn
 def make():
-    hidden = nn.Linear(1, 3), nn.BatchNorm1d(3), nn.Dropout()
-    return nn.Sequential(nn.Unflatten(0, (-1, 1)), *hidden, nn.Linear(3, 1))
+    return nn.Sequential(nn.Linear(1, 3), nn.BatchNorm1d(3), nn.Dropout(), nn.Linear(3, 1))
 """,
     "net.py": """import torch
 class Net(torch.nn.Linear):
@@ -73,7 +72,13 @@ BUILT_IN = {
 }
 TABLE = {"name": "table", "kind": "table", "path": "mine.csv", "inputs": ["x"], "outputs": ["y"]}
 FUNCTION = {"name": "function", "kind": "function", "call": "data.py:make"}
-OWN_MODEL = FUNCTION | {"name": "model", "model": "model.py:make", "optimizer": "SGD", "rounds": 2}
+OWN_MODEL = {
+    "name": "model",
+    "kind": "logistic",
+    "model": "model.py:make",
+    "rounds": 2,
+    **_FEW_ROWS,
+}
 WIRED = {"name": "file", "kind": "file", "path": "ring.csv", "rewire": True, "inhibitory": 0.25}
 MODULE = {"name": "module", "kind": "module", "call": "net.py:make"}
 

@@ -18,7 +18,16 @@ import leeway
 from leeway.jobs.ingredients import Arguments
 from leeway.jobs.leeway_code import reachable
 from leeway.store.saves import Saves
-from tests.jobs.small_study import BUILT_IN, FUNCTION, MODULE, OWN_MODEL, TABLE, WIRED, adding, jobs_of
+from tests.jobs.small_study import (
+    BUILT_IN,
+    FUNCTION,
+    MODULE,
+    OWN_MODEL,
+    TABLE,
+    WIRED,
+    adding,
+    jobs_of,
+)
 
 PACKAGE = Path(leeway.__file__).parent
 EXEMPT = {
@@ -164,7 +173,9 @@ def test_editing_any_function_that_a_job_runs_changes_its_digest(folder, editor)
         for each in PACKAGE.glob(stage):
             modules_in(each)  # what runs on import is no part of one job
     own_metric = {"metrics": ["metric.py:gap"]}
-    config = adding(BUILT_IN, [TABLE, FUNCTION | own_metric, OWN_MODEL | {"twins": ["nudge"]}], [WIRED, MODULE])
+    config = adding(
+        BUILT_IN, [TABLE, FUNCTION | own_metric, OWN_MODEL | {"twins": ["nudge"]}], [WIRED, MODULE]
+    )
     plain = BUILT_IN | {"engine": "torch"}
     plain["training"] = BUILT_IN["training"] | {"targets": BUILT_IN["training"]["targets"][1:2]}
     jobs = [job for job in jobs_of(config) + jobs_of(plain) if job.stage not in ("draw", "report")]

@@ -22,8 +22,8 @@ def cnn(width=4, dropout=0.25):
 
 def tokens():
     """Each position's class is the token before it."""
-    x = np.random.default_rng(0).integers(4, size=(60, 5))
-    return x, np.column_stack([np.full(60, -100), x[:, :-1]])
+    x = np.random.default_rng(0).integers(4, size=(250, 5))
+    return x, np.column_stack([np.full(250, -100), x[:, :-1]])
 
 
 class Recurrent(nn.Module):

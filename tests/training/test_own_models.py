@@ -24,7 +24,7 @@ X, Y = (torch.tensor(each) for each in images())
 X, HELD_OUT = X.float(), last_fifth(fixed_shuffle(len(X)))
 TWINS = {"twins": ["init", "order", "masks", "nudge", "none"], "late_orders": [0.5]}
 LINE = {"kind": "function", "call": lambda: (X.flatten(1), X.flatten(1)[:, 0] - 1)}
-OTHERS = ["Adadelta", "Adafactor", "Adagrad", "AdamW", "ASGD", "NAdam", "RMSprop", "Rprop"]
+OTHERS = ["Adadelta", "Adafactor", "Adagrad", "Adam", "AdamW", "ASGD", "NAdam", "RMSprop", "Rprop"]
 
 
 @pytest.mark.parametrize("optimizer", [SGD, *({"name": name} for name in OTHERS)], ids=str)
@@ -132,8 +132,20 @@ def test_the_measures_of_classifiers_are_those_of_the_loaded_modules():
 
 def test_a_recurrent_model_learns_a_class_for_each_token():
     target = {"kind": "function", "call": tokens, "model": Recurrent, "loss": "cross_entropy"}
-    results = leeway.train(target, strengths=[0.3], **BRIEF | {"rounds": 30})
-    assert (results["accuracy"] > 0.9).all()
+    results = leeway.train(target, strengths=[0.3], **BRIEF | {"rounds": 6})
+    x, y = (torch.tensor(each) for each in tokens())
+    held_out = last_fifth(fixed_shuffle(len(x)))
+    torch.manual_seed(0)
+    (module := Recurrent())(x)
+    adam = torch.optim.Adam(module.parameters(), 0.05)
+    for done in range(6):
+        for rows in shuffles(stream_keys([0], "order"), torch.tensor([done]), 200)[0].split(16):
+            adam.zero_grad()
+            cross_entropy(module(x[~held_out][rows])[0].mT, y[~held_out][rows]).backward()
+            adam.step()
+    right = (module(x[held_out])[0].argmax(-1) == y[held_out])[:, 1:]
+    assert results["accuracy"][0, 0] == pytest.approx(right.double().mean().item(), abs=0.011)
+    assert results["accuracy"].min() > 0.75
     assert results["majority_accuracy"] < 0.4
     assert results["distance"].sel(progress=1).notnull().all()
     assert (results["pairs_per_reason"] == 4 * 5).all()

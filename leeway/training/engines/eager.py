@@ -76,18 +76,17 @@ class EagerProblem(Task[Network]):
         flat.load(state[0])
         flat.module.train()
         optimizer = self._optimizer.restored(state[1:].view(-1))
-        (settings,), parameters = optimizer.param_groups, self._optimizer.parameters
+        step, parameters = self._optimizer.stepping(optimizer), self._optimizer.parameters
         steps = done * self.steps + np.arange(self.steps)
         rates = self.regimen.learning_rate * self._factors.take(steps, mode="clip")
         with blaming(self.learner.calls), torch.enable_grad():
             for rate, (inputs, targets) in zip(rates.tolist(), batches, strict=True):
-                settings["lr"] = rate
                 loss = criterion.loss(flat(inputs), targets)
                 self._require_number(loss)
                 for parameter in parameters:
                     parameter.grad = None
                 loss.backward()
-                optimizer.step()
+                step(rate)
                 losses.append(loss.detach())
         state[0] = flat.vector()
         self._optimizer.store(optimizer, state[1:].view(-1))

@@ -1,14 +1,17 @@
 """Any optimizer of `torch.optim`, with a state that travels as one vector."""
 
 import inspect
+from collections.abc import Callable
 from functools import partial
 
 import torch
 from torch import Tensor, nn
-from torch.optim import Optimizer
+from torch.optim import Adam, Optimizer
 
 from leeway.errors import LeewayError
 from leeway.training.settings import Regimen
+
+_FUSED_OPTIONS = ("weight_decay", "eps", "amsgrad", "maximize")
 
 
 class FlatOptimizer:
@@ -46,6 +49,37 @@ class FlatOptimizer:
                     key: torch.empty_like(like).copy_(own[key]) for key, like in layout.items()
                 }
         return optimizer
+
+    def stepping(self, optimizer: Optimizer) -> Callable[[float], None]:
+        """Its step, at a given learning rate.
+
+        For a small model most of Adam's step is Python, so once every parameter has a state, its
+        one fused operation is called directly.
+        """
+        (group,), parameters = optimizer.param_groups, self.parameters
+        is_plain = isinstance(optimizer, Adam) and group["fused"] and not group["amsgrad"]
+        states: list[list[Tensor]] = []
+
+        def step(rate: float) -> None:
+            gradients = [each.grad for each in parameters if each.grad is not None]
+            if not states or len(gradients) < len(parameters):
+                group["lr"] = rate
+                optimizer.step()
+                if is_plain and len(gradients) == len(parameters):
+                    keys = "exp_avg", "exp_avg_sq", "step"
+                    states[:] = [
+                        [optimizer.state[each][key] for each in parameters] for key in keys
+                    ]
+                return
+            means, squares, steps = states
+            fused = torch._fused_adamw_ if group["decoupled_weight_decay"] else torch._fused_adam_
+            options = {key: group[key] for key in _FUSED_OPTIONS}
+            options["lr"], (options["beta1"], options["beta2"]) = rate, group["betas"]
+            torch._foreach_add_(steps, 1)
+            with torch.no_grad():
+                fused(tuple(parameters), gradients, means, squares, [], steps, **options)
+
+        return step
 
     def store(self, optimizer: Optimizer, vector: Tensor) -> None:
         begun, *parts = vector[: self.size].split([len(self.parameters), *self._sizes])

@@ -63,5 +63,7 @@ def seeds_for(variance: np.ndarray) -> np.ndarray:
 
 def _scores(results: xr.Dataset) -> tuple[str, xr.DataArray]:
     name = "accuracy" if "accuracy" in results else "loss"
-    scores = results[name] if name == "accuracy" else results["test_loss"].isel(progress=-1, drop=True)
+    scores = (
+        results[name] if name == "accuracy" else results["test_loss"].isel(progress=-1, drop=True)
+    )
     return name, scores.astype(float).where(~results["blew_up"])

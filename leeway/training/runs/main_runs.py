@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 import xarray as xr
+from torch import Tensor
 
 from leeway.compute.devices import computing_on
 from leeway.config.base import Hardware
@@ -45,13 +46,10 @@ def train_block(
             [trainer.follow(history.latest(at), at[:, None], Saves()) for at in rounds.T], 1
         )
         del history
-        reached, weights = checkpoints[torch.from_numpy(rounds >= 0)], checkpoints.cpu().numpy()
-        loss, test_loss = np.full((2, *rounds.shape), np.nan, np.float32)
-        loss[rounds >= 0] = trainer.losses(reached, *learner.rows()).cpu()
+        weights = checkpoints.cpu().numpy()
+        loss = test_loss = _losses(trainer, checkpoints, rounds, learner.rows())
         if data.attrs["holds_out"]:
-            test_loss[rounds >= 0] = trainer.losses(reached, *learner.rows("test_")).cpu()
-        else:
-            test_loss = loss
+            test_loss = _losses(trainer, checkpoints, rounds, learner.rows("test_"))
         has_classes, last = learner.criterion.has_classes, len(_PROGRESS) - 1
         accuracy = learner.accuracies(weights[:, last]) if has_classes else None
 
@@ -90,3 +88,16 @@ def train_block(
         | {"network": learner.network.to_json()}
         | storage_of(learner.network, "weights", "early_weights"),
     )
+
+
+def _losses(
+    trainer: Trainer, checkpoints: Tensor, rounds: np.ndarray, rows: tuple[Tensor, Tensor]
+) -> np.ndarray:
+    """At (run, checkpoint) rounds, or NaN at -1. In a short run many checkpoints are one round."""
+    reached = np.argwhere(rounds >= 0)
+    moments = reached[:, 0] * (rounds.max() + 1) + rounds[rounds >= 0]
+    _, firsts, repeats = np.unique(moments, return_index=True, return_inverse=True)
+    losses = np.full(rounds.shape, np.nan, np.float32)
+    distinct = checkpoints[tuple(torch.from_numpy(reached[firsts].T))]
+    losses[rounds >= 0] = trainer.losses(distinct, *rows).cpu().numpy()[repeats]
+    return losses
