@@ -34,7 +34,7 @@ SIGHT = Question(
     [],
 )
 MEMORY = Question(
-    "Does evolution find a use for memory?",
+    "Do those that evolve with memory do better?",
     "descendants displace a population that evolved without memory",
     "descendants do not displace a population that evolved without memory",
     ["evolved without memory"],
@@ -42,7 +42,7 @@ MEMORY = Question(
     ["memory held"],
 )
 LEARNING = Question(
-    "Does evolution find a use for learning?",
+    "Do descendants gain by learning?",
     "descendants displace twins that cannot learn, and twins that learn from another's life",
     "descendants do not displace both twins that cannot learn and twins that learn from another's"
     " life",
