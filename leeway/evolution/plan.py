@@ -27,6 +27,7 @@ def plan_dataset(world: World, hardware: Hardware, for_gpu: bool = True) -> Job:
     subject, habitat = f"evolution/{world.name}", {"habitat": world.only(Habitat)}
     how = habitat | {"hardware": hardware}
     runs, tests, controls_size = [], [], min(world.size, _CONTROLS_SIZE)
+    lived = world.ticks + min(world.ticks, world.year_ticks)  # the usual senses take a year more
     for seeds in blocks(world.seeds, world.seeds_per_job or _usual_block(world, for_gpu)):
         run = Job(
             "evolve",
@@ -35,7 +36,7 @@ def plan_dataset(world: World, hardware: Hardware, for_gpu: bool = True) -> Job:
             how | {"records": world.only(Records), "ticks": world.ticks, "seeds": seeds},
             resumes=True,
             extends_along="ticks",
-            core_seconds=len(seeds) * 2 * world.ticks * _seconds_a_tick(world.size),
+            core_seconds=len(seeds) * 2 * lived * _seconds_a_tick(world.size),
             memory=_memory(world, seeds, len(seeds) * world.slots_a_seed),
         )
         test = Job(
@@ -74,10 +75,10 @@ def _memory(world: World, seeds: list[int], slots: float) -> Memory:
 
 
 def _slots_in_tests(world: World, seeds: list[int], for_gpu: bool) -> float:
-    """The worlds, and two batches of their copies, since one is made before the last is freed."""
+    """The worlds, and a batch of their copies."""
     own = len(seeds) * world.slots_a_seed / 2
     copies = max(_CONTESTS, 3 * world.fork_pairs * (FORK_SIZE / world.size) ** 2)
-    return own + 2 * (max(own, min(copies * own, MOST_COPIED_SLOTS)) if for_gpu else own)
+    return own + (max(own, min(copies * own, MOST_COPIED_SLOTS)) if for_gpu else own)
 
 
 def _sample_bytes(world: World, seeds: list[int]) -> int:
