@@ -25,15 +25,20 @@ from leeway.evolution.worlds.state import Laws, State
 TICKS = 1000  # a year, so that every run sees every season
 FOUNDERS = 1024
 # A mild world that feeds about as many, and has little room to spare.
-WORLD = Habitat(size=64, slots_per_cell=0.5, plant_energy=400, worse_plant=0.5, mutation_rate=0.1, mutation_size=0.1)
+WORLD = Habitat(
+    size=64,
+    slots_per_cell=0.5,
+    plant_energy=400,
+    worse_plant=0.5,
+    mutation_rate=0.1,
+    mutation_size=0.1,
+)
 _load_outputs = loader(ACTIONS)
 
 
 def step_race(count: int, device: torch.device) -> Race:
     """The thinking phase alone. As in a world, all take a tick before any takes the next."""
-    worlds = _worlds(
-        count, Laws.of(WORLD)._replace(slots=FOUNDERS, learns=0), device
-    )
+    worlds = _worlds(count, Laws.of(WORLD)._replace(slots=FOUNDERS, learns=0), device)
     worlds["senses"].fill_(1)
 
     def step() -> None:
