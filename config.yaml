@@ -27,7 +27,8 @@ training:
 decision:
   networks:
     - {name: random, kind: random, units: 256}
-    - {name: trained, kind: trained, units: 256}
+    - {name: trained, kind: trained, units: 256, fixed_points: [{gain: 1, noise: 0.2}]}
+    - {name: context, kind: trained, units: 128, task: context, fixed_points: [{gain: 1, noise: 0.2}]}
     # Controllers from the first world below. They are skipped when there is none.
     - {name: founders, kind: evolved, group: founders}
     - {name: descendants, kind: evolved, group: descendants}

@@ -56,7 +56,7 @@ def _torch(units: int, seeds: int, trials: int, steps: int, device: torch.device
         Circuit(random_coupling(s, units).to(device), random_input_weights(s, units).to(device), DT)
         for s in range(seeds)
     ]
-    silence = torch.zeros(trials, device=device)
+    silence = torch.zeros(trials, 1, device=device)
 
     def run() -> None:
         for circuit in circuits:

@@ -18,6 +18,7 @@ _HOMES = {
     "double_pass": "own_passes",
     "evolve": "api",
     "fit_psychometric": "decision.measures.observer",
+    "fixed_points": "decision.measures.fixed_points",
     "load": "store.formats",
     "load_network": "training.calls",
     "lyapunov_spectrum": "decision.measures.lyapunov",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from leeway.api import evolve as evolve
     from leeway.api import simulate as simulate
     from leeway.api import train as train
+    from leeway.decision.measures.fixed_points import fixed_points as fixed_points
     from leeway.decision.measures.information import mutual_information as mutual_information
     from leeway.decision.measures.lyapunov import lyapunov_spectrum as lyapunov_spectrum
     from leeway.decision.measures.observer import fit_psychometric as fit_psychometric

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from numbers import Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -49,14 +50,35 @@ def decide(network: Entry, **settings: Any) -> xr.Dataset:
     return _run("decision", network, settings, decision.plan_dataset)
 
 
-def simulate(network: Entry, *, steps: int, trials: int = 64, **settings: Any) -> xr.Dataset:
-    """Run a network without input from N(0, 1) states. `state` holds where each trial ends."""
-    for name, count, least in ("steps", steps, 0), ("trials", trials, 1):
+def simulate(
+    network: Entry,
+    *,
+    steps: int,
+    trials: int = 64,
+    every: int | None = None,
+    coherence: float | None = None,
+    **settings: Any,
+) -> xr.Dataset:
+    """Run a network from states that have not settled. `state` holds where each trial ends.
+
+    `every` adds a `trajectory`, with the state at so many steps' intervals. There is no input,
+    unless a signed `coherence` asks for the task's.
+    """
+    counts = {
+        "steps": (steps, 0),
+        "trials": (trials, 1),
+        "every": (1 if every is None else every, 1),
+    }
+    for name, (count, least) in counts.items():
         if not hasattr(count, "__index__") or count < least:
             raise LeewayError(f"{name} should be a positive whole number, not {count!r}.")
+    if coherence is not None and not (isinstance(coherence, Real) and abs(coherence) <= 1):
+        raise LeewayError(f"coherence should be a number from -1 to 1, not {coherence!r}.")
     if "against" in settings or (isinstance(network, Mapping) and "against" in network):
         raise LeewayError("simulate measures nothing to contrast; use decide for against.")
-    plan = partial(decision.plan_free_run, trials=trials, steps=steps)
+    plan = partial(
+        decision.plan_free_run, trials=trials, steps=steps, every=every, coherence=coherence
+    )
     return _run("decision", network, settings, plan)
 
 

@@ -28,7 +28,7 @@ class AnyTarget(training.Target, Compared):
 
 class AnyNetwork(decision.Network, Compared):
     cell_dimensions = {"gains": "gain", "noises": "noise"}
-    other_dimensions = {"coherences", "durations", "nudge_sizes"}
+    other_dimensions = {"coherences", "durations", "fixed_points", "nudge_sizes"}
     only_drawn = set(decision.Scoring.model_fields)
 
 

@@ -13,6 +13,7 @@ from leeway.store import origins
 from leeway.store.datasets import join, merge, quantity
 
 _OF_CONTROLS = ["ftle", "open_at_tie", "responsive", "right_count", "mutual_information"]
+_OF_CONTROLS += ["cued_slope", "distractor_slope"]
 
 
 def combine(
@@ -26,18 +27,20 @@ def combine(
 ) -> xr.Dataset:
     from leeway.decision.runs.controls import simulate_controls  # the report does without torch
 
-    tiles = _summed_up(_assemble(batteries, "seed", "gain", "noise"), criteria)
+    tiles = _summed_up(_assemble(batteries, "seed", "gain", "noise"), criteria, battery)
     by_size = tiles["flips_by_size"].sortby("noise").isel(noise=0, drop=True)
     controls = _summed_up(
-        simulate_controls(battery, probes, tiles["seed"].values.tolist()), criteria
+        simulate_controls(battery, probes, tiles["seed"].values.tolist()), criteria, battery
     )
     parts = [controls[_OF_CONTROLS].rename({name: f"known_{name}" for name in _OF_CONTROLS})]
     if spectra:
         by_path = _assemble(spectra, "seed", "gain")["spectrum"]
         parts.append(_chaos(by_path).reindex(seed=tiles["seed"]))
     if learned:
-        parts.append(join(learned, "seed"))
+        parts.append(join(learned, "seed").dropna("update", how="all", subset=["learning_loss"]))
     results = merge(tiles.assign(flips_by_size=by_size), *parts, *studies)
+    if "animal" in results.dims:
+        results = merge(results, _animals(results, criteria))
 
     # A seed whose world died out has no controller, and its simulation was of NaNs.
     present = tiles["ftle"].notnull().any(["gain", "noise"])
@@ -80,9 +83,10 @@ def _assemble(shards: list[xr.Dataset], *dims: str) -> xr.Dataset:
     return join([_assemble(list(group), *dims[1:]) for _, group in groups], dims[0])
 
 
-def _summed_up(tiles: xr.Dataset, criteria: Criteria) -> xr.Dataset:
+def _summed_up(tiles: xr.Dataset, criteria: Criteria, battery: Battery) -> xr.Dataset:
     cell = " ".join(map(str, tiles["ftle"].dims))
-    return tiles.assign(_control(tiles, criteria, cell) | _evidence(tiles, criteria, cell))
+    shown = tiles.sel(time=slice(battery.trial_time + battery.dt / 2))  # and not any delay
+    return tiles.assign(_control(shown, criteria, cell) | _evidence(tiles, criteria, cell))
 
 
 def _control(tiles: xr.Dataset, criteria: Criteria, cell: str) -> dict[str, xr.Variable]:
@@ -126,6 +130,22 @@ def _evidence(tiles: xr.Dataset, criteria: Criteria, cell: str) -> dict[str, xr.
         found["decodable_accuracy"] = accuracy("decodable_count", "accuracy of a fitted readout")
         found["decodable_information"] = information("decodable_count", "decodable information")
     return found
+
+
+def _animals(results: xr.Dataset, criteria: Criteria) -> xr.Dataset:
+    """Each animal's accuracy and psychometric curve, as a cell's are found."""
+    counts = results[["animal_right_count", "animal_trial_count"]].rename(
+        animal_right_count="right_count",
+        animal_trial_count="trial_count",
+        animal_coherence="coherence",
+    )
+    with np.errstate(invalid="ignore"):  # an animal may lack a coherence
+        fits = [
+            xr.Dataset(_evidence(counts.sel(animal=name), criteria, ""))
+            for name in counts["animal"]
+        ]
+    found = xr.concat(fits, "animal").drop_vars("mutual_information")
+    return found.rename({name: f"animal_{name}" for name in [*found, "coherence"]})
 
 
 def _chaos(spectrum: xr.DataArray) -> xr.Dataset:

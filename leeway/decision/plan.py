@@ -16,10 +16,15 @@ from leeway.decision.settings import (
     Scoring,
     Spectrum,
 )
+from leeway.decision.tasks.task import task_of
+from leeway.errors import LeewayError
+from leeway.jobs.code import Code
 from leeway.jobs.cutting import blocks, per_cpu_job
 from leeway.jobs.job import Job, dataset_job
+from leeway.jobs.memory import Memory
 
 _SEEDS, _GAINS, _NOISES = 16, 16, 8  # in a GPU's job
+_MOST_RECORDED = 2**29  # numbers in the trajectories of a free run
 
 
 def plan_dataset(
@@ -30,17 +35,28 @@ def plan_dataset(
     `evolutions` are the jobs whose results hold evolved controllers.
     """
     seeds_a_job, gains_a_job, noises_a_job = _tile(network, for_gpu)
-    batteries, spectra, made = [], [], []
+    batteries, spectra, made, inspected = [], [], [], []
     for seeds in blocks(network.seeds, seeds_a_job):
         block = Block(network, seeds, hardware, evolutions)
         makers = network.of_kind.makers(block)
         made += makers
+        if seeds[0] in network.seeds[: network.fixed_point_seeds]:
+            inspected += makers
         for gains in blocks(network.gains, gains_a_job):
             for noises in blocks(network.noises, noises_a_job):
                 batteries.append(_battery(block, makers, Grid(gains=gains, noises=noises)))
         if first := [seed for seed in seeds if seed in network.seeds[: network.spectrum_seeds]]:
             for gains in blocks(network.gains, gains_a_job * noises_a_job):
                 spectra.append(_spectrum(replace(block, seeds=first), makers, gains))
+    studies = network.of_kind.studies(Block(network, network.seeds, hardware, evolutions))
+    if network.fixed_points:
+        first = network.seeds[: network.fixed_point_seeds]
+        studies.append(_fixed_points(Block(network, first, hardware), inspected))
+    if network.animals:
+        function = "leeway.decision.animals:prepare"
+        studies.append(Job("prepare", block.subject, function, {"source": network.animals}))
+    cells = len(network.seeds) * len(network.gains) * len(network.noises)
+    kept = 4 * cells * network.keep_trials * network.trial_time / network.frame_time
     return dataset_job(
         f"decision/{network.name}",
         "leeway.decision.combine:combine",
@@ -53,19 +69,35 @@ def plan_dataset(
             "batteries": batteries,
             "spectra": spectra,
             "learned": made if network.of_kind.keeps_made else [],
-            "studies": network.of_kind.studies(Block(network, network.seeds, hardware, evolutions)),
+            "studies": studies,
         },
         network.model_dump(mode="json", exclude=set(Scoring.model_fields)),
+        Memory(2 * kept, settings="`keep_trials`"),
     )
 
 
-def plan_free_run(network: Network, hardware: Hardware, trials: int, steps: int) -> Job:
+def plan_free_run(
+    network: Network,
+    hardware: Hardware,
+    trials: int,
+    steps: int,
+    every: int | None,
+    coherence: float | None,
+) -> Job:
+    runs = len(network.seeds) * len(network.gains) * len(network.noises) * trials
+    if every and runs * (steps // every + 1) * network.of_kind.rough_units() > _MOST_RECORDED:
+        raise LeewayError(
+            f"The trajectories would hold over {_MOST_RECORDED:,} numbers. Raise every, or lower"
+            " seeds, gains, noises or trials."
+        )
     block = Block(network, network.seeds, hardware)
     run: dict[str, Any] = {
         "procedure": network.only(Procedure),
         "grid": network.only(Grid),
         "trials": trials,
         "steps": steps,
+        "every": every,
+        "coherence": coherence,
     }
     return block.job("free_run:free_run", {"made": network.of_kind.makers(block)}, 0, **run)
 
@@ -110,17 +142,44 @@ def _spectrum(block: Block, makers: list[Job], gains: list[float]) -> Job:
     )
 
 
+def _fixed_points(block: Block, makers: list[Job]) -> Job:
+    own = block.network
+    return Job(
+        "compare",
+        block.subject,
+        "leeway.decision.runs.mechanism:find_fixed_points",
+        {
+            "source": own.of_kind,
+            "procedure": own.only(Procedure),
+            "cells": own.fixed_points,
+            "seeds": block.seeds,
+        },
+        {"made": makers},
+        resumes=True,
+        core_seconds=len(block.seeds)
+        * len(own.fixed_points)
+        * 5e-7
+        * own.of_kind.rough_units() ** 3,
+        tryout=block.tryout(),
+    )
+
+
 def battery_time(own: Network) -> float:
     """The time that is simulated for one seed and cell, over all trials and tangents."""
     pulses = 2 * len(own.pulse_sizes()) * (own.pulse_time + own.max_lag)
     further_nudges = len({*own.nudge_sizes} - {own.nudge}) / _NOISES
     a_state = own.settle_time + (3 + further_nudges) * own.chaos_time + pulses
-    a_state += 4 * max(own.durations)
-    return _calibration_time(own) + own.settled_states() * a_state + own.trials * 3 * own.trial_time
-
-
-def _calibration_time(own: Network) -> float:
+    # The user's own task is not run to see what it adds.
+    task = task_of(own) if isinstance(own.task, Code) else None
+    added = own.dt * (task.lead + task.tail) if task else 0
+    passes = [max(own.durations)] if task and task.extends else own.durations
+    a_state += max(own.durations) + 3 * sum(duration + added for duration in passes)
+    a_trial = own.trial_time + added
+    calibration = own.calibration_trials_per_unit * own.of_kind.rough_units()
     if own.readout in ("random", "unit"):
-        return 0
-    trials = own.calibration_trials_per_unit * own.of_kind.rough_units()
-    return trials * (own.settle_time + own.trial_time)
+        calibration = 0
+    return (
+        calibration * (own.settle_time + a_trial)
+        + own.settled_states() * a_state
+        + own.trials * 3.5 * a_trial
+    )

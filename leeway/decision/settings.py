@@ -16,6 +16,9 @@ from leeway.config.base import (
     Whole,
 )
 from leeway.config.kinds import Entry
+from leeway.decision.animals import Animals
+from leeway.decision.tasks.task import Chosen
+from leeway.jobs.code import Code
 
 Axis = Annotated[list[NonNegative], Field(min_length=1, max_length=200), Distinct]
 Duration = Annotated[Positive, Field(le=10_000)]
@@ -32,12 +35,16 @@ class Grid(Settings):
 class Procedure(Settings):
     """How trials run. Times are in membrane constants, or in steps where `dt` is 1."""
 
+    task: Chosen = Field(default="evidence")  # type: ignore[assignment]
+    """`evidence`, `context`, `delay`, `senses`, or your own as `file.py:function`."""
     dt: Annotated[Real, Field(ge=0.001, le=1)] = 0.1
     """The time that one step takes. Every duration must be a multiple of it."""
     settle_time: Annotated[NonNegative, Field(le=10_000)] = 50
     """Time without input before each trial."""
     trial_time: Duration = 20
     """Time for which evidence is shown."""
+    delay_time: Duration = 10
+    """The silence that follows it in the `delay` task."""
     frame_time: Duration = 0.5
     """Time for which each frame of evidence is held."""
     frame_size: NonNegative = 0.2
@@ -97,6 +104,11 @@ class Probes(Settings):
     reversal_coherence: Share = 0.512
     """Coherence of the two halves of a trial that tests flexibility."""
 
+    bound: Positive | None = None
+    """The size of readout that counts as a reaction. By default, its median peak at coherence 0."""
+    keep_trials: Annotated[Whole, Field(ge=0)] = 0
+    """How many of each cell's `trials` to store whole, with their inputs and readouts."""
+
     def pulse_sizes(self) -> list[float]:
         return [self.pulse_size * factor for factor in (0.25, 1, 4)]
 
@@ -106,6 +118,11 @@ class Spectrum(Settings):
     """Time over which the Lyapunov spectrum is measured. `chaos_time` is its match for `ftle`."""
     spectrum_size: Count = 256
     """The most exponents to measure, from the largest down."""
+
+
+class Cell(Settings):
+    gain: NonNegative
+    noise: NonNegative = 0
 
 
 class Criteria(Settings):
@@ -145,6 +162,12 @@ class Inheritable(Scoring, Criteria, Spectrum, Probes, Battery, Grid, Seeded):
 
     spectrum_seeds: Annotated[Whole, Field(ge=0)] = 4
     """How many of the first seeds have their Lyapunov spectrum measured."""
+    fixed_points: Annotated[list[Cell], Field(max_length=6), Distinct] = []
+    """Cells in which to find fixed and slow points, such as `[{gain: 1, noise: 0.2}]`."""
+    fixed_point_seeds: Count = 4
+    """How many of the first seeds to find them in."""
+    animals: Animals | None = None
+    """A table of real trials to set beside the network's."""
     seeds_per_job: Count | None = None
     """Seeds that one job simulates. By default 16 on a GPU, and a few minutes' work on a CPU."""
     gains_per_job: Count | None = None
@@ -157,7 +180,7 @@ class Network(Inheritable, Entry):
     """An entry of `decision.networks`, which also has the settings of its kind."""
 
     def check(self) -> None:
-        for key in ("settle", "trial", "frame", "chaos", "pulse", "spectrum"):
+        for key in ("settle", "trial", "delay", "frame", "chaos", "pulse", "spectrum"):
             _require_multiple(f"{key}_time", getattr(self, f"{key}_time"), "dt", self.dt)
         for duration in self.durations:
             _require_multiple("one of the durations", duration, "dt", self.dt)
@@ -165,7 +188,11 @@ class Network(Inheritable, Entry):
         _require_multiple("trial_time", self.trial_time, "frame_time", self.frame_time)
         if self.readout == "own" and (reason := self.of_kind.lacks_a_readout()):
             raise ValueError(f"readout is own, but {reason}; set readout to auto or fitted")
+        if self.keep_trials > self.trials:
+            raise ValueError(f"keep_trials is above trials ({self.trials}); change one of them")
         self.of_kind.check_entry(self)
+        if all(isinstance(task, Code) for task in self.of_kind.tasks(self)):  # else its tryout does
+            self.of_kind.check_tasks(self)
 
 
 def _require_multiple(name: str, value: float, unit_name: str, unit: float) -> None:

@@ -15,6 +15,7 @@ TERMS = {
     "coherence": "The strength of the evidence, from none to certain.",
     "horizon": "How long a pulse of input still steers the choice.",
     "readout": "The number, taken from the units, whose sign is the choice.",
+    "distractor": "A second stream of input, which has no bearing on the right answer.",
     "responsive": "Steered by a pulse for at least as long as it takes to decide.",
     "tick": "One step of a world's time.",
     "founder": "One of the random controllers that a world starts with.",

@@ -14,6 +14,7 @@ from leeway.compute.devices import Backend
 from leeway.compute.streams import CPU
 from leeway.decision.models.evolved import EvolvedNetwork
 from leeway.decision.models.network import Cells
+from leeway.evolution.worlds.genomes import founder_genomes
 
 FORMAT_1 = Path(__file__).parents[1] / "store" / "format-1" / "evolution.nc"
 BRIEF = {"seeds": 1, "gains": [1], "noises": [0], "trials": 126, "max_lag": 2, "durations": [5]}
@@ -40,9 +41,11 @@ def test_a_step_and_its_choice_are_the_controllers_own_at_the_usual_senses():
     genes = 0.3 * torch.randn(controller.GENES, generator=generator)
     genes[controller.LEAK] = 0.4
     usual, hidden = torch.rand(53, generator=generator), torch.randn(50, 24, generator=generator)
-    network = EvolvedNetwork.of(genes, usual.numpy(), Backend(CPU, "torch"))
+    network = EvolvedNetwork.of(
+        genes, ["green 1 right", "green 1 left"], usual.numpy(), Backend(CPU, "torch")
+    )
     state, cell = hidden[None].clone(), Cells(torch.ones(1), torch.zeros(1))
-    network.advance(cell, state, torch.ones(1, 50), torch.zeros(1, 50, 24), None)
+    network.advance(cell, state, torch.eye(2)[0].repeat(1, 50, 1), torch.zeros(1, 50, 24), None)
 
     usual[SIDES] = torch.tensor([1.0, 0.0])
     wanted = controller.next_hidden(genes, genes[controller.LEAK], usual[None], hidden)
@@ -50,6 +53,18 @@ def test_a_step_and_its_choice_are_the_controllers_own_at_the_usual_senses():
     acts = dict(zip(ACTION_NAMES, controller.outputs(genes, wanted).T, strict=True))
     lean = state[0] @ network.own_readout.weights + network.own_readout.offset
     assert torch.equal(lean > 0, acts["turn right"] > acts["turn left"])
+
+
+def test_the_tangent_follows_a_small_difference():
+    genes = founder_genomes(0, 1)[0].double()
+    network = EvolvedNetwork.of(genes, ["energy"], None, Backend(CPU, "torch"))
+    cells = Cells(torch.tensor([2.0]), torch.tensor([0.1]))
+    draws = torch.randn(7, 1, 3, 24, generator=torch.Generator().manual_seed(0)).double()
+    state, tangent, *noise = draws
+    moved, inputs = state + 1e-7 * tangent, (draws.new_ones(5, 3, 1), torch.cat(noise))
+    network.advance(cells, state, *inputs, tangent)
+    network.advance(cells, moved, *inputs, None)
+    torch.testing.assert_close((moved - state) / 1e-7, tangent, rtol=0, atol=1e-5)
 
 
 SEES = {"leak": 0.8, "green 1 right > h0": 1, "green 1 left > h0": -1}

@@ -18,7 +18,7 @@ MOST_FALSE = binom.ppf(0.99, RUNS, 0.05)
 @pytest.fixture(scope="module")
 def deaf():
     """A stable network that is cut off from the evidence, with its real controls."""
-    network = {"kind": "random", "units": 4, "input_scale": 0}
+    network = {"kind": "random", "units": 4, "input_scale": 0, "task": "context"}
     times = {"settle_time": 5, "chaos_time": 5, "trial_time": 10, "max_lag": 10, "durations": [30]}
     grid = {"seeds": SEEDS, "gains": [0.1, 0.2, 0.3], "noises": [0.1, 0.2], "trials": 504}
     return leeway.decide(network, spectrum_seeds=0, **grid, **times)
@@ -56,6 +56,16 @@ def test_a_deaf_stable_network_gets_no_on_every_question_and_its_controls_pass(d
         assert positive.startswith("Positive control, passed")
 
 
+def test_a_cue_that_is_heeded_is_told_from_one_that_is_not(deaf):
+    def answer(results):
+        return network_section(results, [], Scoring()).answers[questions.SELECTIVE]
+
+    verdict, _, null, positive = answer(deaf)
+    assert not verdict.startswith("Yes")
+    assert "control, passed" in null and "control, passed" in positive
+    assert answer(deaf.assign(cued_slope=deaf["cued_slope"] + 3))[0].startswith("Yes")
+
+
 def test_five_seeds_cannot_tell(deaf):
     assert set(answers(deaf.isel(seed=range(5))).values()) == {"Cannot tell"}
 
@@ -78,6 +88,8 @@ def test_levels_that_are_just_reached_are_seldom_called_exceeded(deaf):
             ftle=drawn(deaf, "ftle", lambda shape: 0.03 * rng.standard_t(5, shape)),
             open_at_tie=drawn(deaf, "open_at_tie", lambda s: rng.binomial(84, 0.05, s) / 42),
             responsive=drawn(deaf, "responsive", rng.random) < 0.5,
+            cued_slope=drawn(deaf, "cued_slope", lambda shape: rng.normal(1, 0.5, shape)),
+            distractor_slope=drawn(deaf, "cued_slope", lambda shape: rng.normal(1, 0.5, shape)),
         )
         tests = hypotheses.of_cells(hypotheses.level_tests(at_level))
         for name in false:

@@ -5,11 +5,7 @@ import xarray as xr
 
 import leeway
 from leeway.compute.controller import GENES, LEAK
-from leeway.compute.devices import Backend
-from leeway.compute.streams import CPU
 from leeway.config.base import Hardware
-from leeway.decision.models.evolved import EvolvedNetwork
-from leeway.decision.models.network import Cells
 from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.measures.drift import drifted
 from leeway.evolution.report import figures
@@ -17,7 +13,6 @@ from leeway.evolution.report.plan import _TEMPLATE as TEMPLATE
 from leeway.evolution.report.section import world_section
 from leeway.evolution.runs.main_run import evolve_block
 from leeway.evolution.settings import Habitat, Records
-from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import Laws
 from leeway.report.plan import figures_in
 from leeway.store.datasets import write_dataset
@@ -116,17 +111,3 @@ def test_pressing_on_the_storage_cap_is_counted():
     results = leeway.evolve({"growth": 0.2}, seeds=1, ticks=600, **BRIEF)
     assert results["population"].max() == 256
     assert results["refused"][0, -1] > 0
-
-
-def test_an_evolved_networks_tangent_follows_a_small_difference():
-    network, cells = (
-        EvolvedNetwork(founder_genomes(0, 1)[0].double(), Backend(CPU, "torch")),
-        Cells(torch.tensor([2.0]), torch.tensor([0.1])),
-    )
-    state, tangent, *noise = torch.randn(
-        7, 3, 24, generator=torch.Generator().manual_seed(0)
-    ).double()[:, None]
-    moved, inputs = state + 1e-7 * tangent, (torch.ones(5, 3), torch.cat(noise))
-    network.advance(cells, state, *inputs, tangent)
-    network.advance(cells, moved, *inputs, None)
-    torch.testing.assert_close((moved - state) / 1e-7, tangent, rtol=0, atol=1e-5)

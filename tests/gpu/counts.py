@@ -85,16 +85,17 @@ def decision(own, world):
 
     seeds, jobs = len(own.seeds), math.ceil(len(own.seeds) / SEEDS_A_JOB)
     changed = own.model_dump(include=own.model_fields_set & Inheritable.model_fields.keys())
-    small = changed | {"trials": 126, "seeds": 1}
+    small = changed | {"trials": 126, "seeds": 1, "fixed_points": []}
     entry = {"kind": own.kind} | ({"path": world} if own.kind == "evolved" else {"units": UNITS})
-    if own.kind == "trained":
+    if own.kind == "trained":  # as if every seed passed its first exam
+        entry |= {"task": own.task, "max_lessons": 1}
         once = {"gains": [1], "noises": [0], "trials": 1, "steps": 1, "seeds": SEEDS_A_JOB}
         few, more = (
             by_job(leeway.simulate, entry | {"updates": updates, "batch_trials": 14}, **once)
             for updates in (1, 2)
         )
         work = along(few["teach"], more["teach"], own.updates - 1)
-        yield "Teaching `trained`", jobs * work, jobs * few["teach"].check
+        yield "Teaching", jobs * work, jobs * few["teach"].check
         entry |= {"updates": 1, "batch_trials": 14}
 
     spent = by_job(leeway.decide, entry, **small)

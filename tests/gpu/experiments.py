@@ -42,7 +42,7 @@ TARGETS = {
 }
 NETWORKS = {
     "random": {"units": 9},
-    "trained": {"units": 9, "updates": 2},
+    "trained": {"units": 9, "updates": 2, "max_lessons": 1, "task": "context", "keep_trials": 3},
     "file": {"path": EXAMPLES / "ring.csv", "readout_units": ["M1", "M2"]},
     "module": {"call": f"{EXAMPLES}/gru.py:make"},
     "evolved": {},  # `network` adds the path of a world
@@ -155,6 +155,18 @@ def test_each_network(kind, network, shards):
     require_engine(shards, "torch" if kind == "module" else "triton")
     xr.testing.assert_allclose(ours[["ftle", "spectrum"]], theirs[["ftle", "spectrum"]], atol=1e-3)
     np.testing.assert_allclose(ours["control"], theirs["control"], atol=0.04)
+
+
+def test_a_plain_lstm_on_a_task_of_ones_own():
+    def task(evidence, cue):
+        return torch.stack([evidence + torch.rand(evidence.shape), cue.expand_as(evidence)], -1)
+
+    def make(seed):
+        return torch.nn.LSTM(2, 3), torch.nn.Linear(3, 2)
+
+    entry = {"kind": "module", "call": make, "task": task}
+    ours, theirs = (leeway.decide(entry, device=each, **DECISION) for each in ("cuda", "cpu"))
+    xr.testing.assert_allclose(ours[["ftle", "bound"]], theirs[["ftle", "bound"]], atol=1e-3)
 
 
 def test_a_free_run_of_one_trial(shards):

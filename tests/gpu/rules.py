@@ -97,7 +97,7 @@ def test_counts_of_operators_and_launches(monkeypatch):
     """Each bound is about a tenth above today's count. Work on each cell or seed would break it."""
     grid = {"gains": np.linspace(0.5, 2, 8).tolist(), "noises": [0, 0.2], "trials": 126}
     times = {f"{name}_time": 2 for name in ("settle", "trial", "chaos", "spectrum")}
-    network = {"kind": "trained", "units": 9, "updates": 3}
+    network = {"kind": "trained", "units": 9, "updates": 3, "max_lessons": 1}
     spent = counts.by_job(
         leeway.decide, network, seeds=2, max_lag=9, durations=[2], **grid, **times
     )
@@ -107,7 +107,7 @@ def test_counts_of_operators_and_launches(monkeypatch):
     target = {"kind": "logistic", "hidden": [5], "rows": 70}
     spent |= counts.by_job(leeway.train, target, seeds=4, max_rounds=20, compare=False)
     totals = {name: int(own.work.sum()) for name, own in spent.items()}
-    bounds = {"teach": 1070, "simulate_tile": 2570, "simulate_spectrum": 1500}
+    bounds = {"teach": 1700, "simulate_tile": 3300, "simulate_spectrum": 1500}
     bounds |= {"evolve_block": 2050, "run_tests": 3400, "train_block": 360}
     assert totals.keys() == bounds.keys()
     assert {name: total for name, total in totals.items() if total > bounds[name]} == {}

@@ -53,7 +53,8 @@ BUILT_IN = {
         "durations": [2],
         "networks": [
             {"name": "random", "kind": "random", "units": 8},
-            {"name": "trained", "kind": "trained", "units": 8, "updates": 2, "batch_trials": 14},
+            {"name": "trained", "kind": "trained", "units": 8, "updates": 2, "batch_trials": 14}
+            | {"max_lessons": 1, "task": "context", "fixed_points": [{"gain": 1}]},
             {"name": "evolved", "kind": "evolved"},
         ],
     },

@@ -29,18 +29,21 @@ def problem(widths, rows, batch_size=64, device=CPU, dropout=(0, 0.3), **network
     return Problem(Perceptron(widths, **network), regimen, x, y)
 
 
-def stretch(units, trials, steps, tangent, device=CPU):
+def stretch(units, trials, steps, tangent, device=CPU, channels=1):
     """The arguments of a rate network's `advance`."""
     generator = torch.Generator().manual_seed(0)
 
     def draw(*shape):
         return torch.randn(shape, generator=generator).to(device)
 
-    weights = random_coupling(0, units).to(device), random_input_weights(0, units).to(device)
+    weights = (
+        random_coupling(0, units).to(device),
+        random_input_weights(0, units, channels).to(device),
+    )
     cells = Cells(*torch.tensor([[0.5, 3.0], [0.7, 0.0]], device=device))
     state, evidence, noise = (
         2 * draw(2, trials, units),
-        draw(steps, trials),
+        draw(steps, trials, channels),
         draw(steps, trials, units),
     )
     return (

@@ -44,7 +44,7 @@ def test_decisions_in_triton(both):
         "durations": [1],
     }
     settings |= {f"{name}_time": 1 for name in ("settle", "trial", "chaos", "spectrum")}
-    network = {"kind": "trained", "units": 9, "updates": 2}
+    network = {"kind": "trained", "units": 9, "updates": 2, "max_lessons": 1, "task": "context"}
     ours, theirs = both(leeway.decide, network, nudge_sizes=[0.1], **settings)
     xr.testing.assert_allclose(ours[["ftle", "spectrum"]], theirs[["ftle", "spectrum"]], atol=1e-3)
     np.testing.assert_allclose(ours["control"], theirs["control"], atol=0.02)

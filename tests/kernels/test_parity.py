@@ -12,9 +12,10 @@ from leeway.compute.controller import HIDDEN, RATE
 from leeway.compute.kernels import arithmetic, draws_torch
 from leeway.compute.streams import shuffles, stream_keys, uniform
 from leeway.decision.engines import stretch, stretch_torch, sums
+from leeway.decision.engines.evolved_torch import HiddenLayer
+from leeway.decision.engines.unrolled import last_state
 from leeway.decision.models.network import Cells
 from leeway.evolution.engines import ticks, ticks_torch
-from leeway.evolution.worlds.genomes import founder_genomes
 from leeway.evolution.worlds.state import YOKED, State
 from leeway.training.engines import round_torch
 from tests.kernels import cases
@@ -114,7 +115,9 @@ def test_a_round_that_only_measures_the_loss(fused, classifies, widths):
     ("units", "trials", "steps"), [(5, 3, 2), (100, 70, 3), (256, 9, 3), (300, 130, 1), (300, 5, 2)]
 )
 def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
-    circuit, cells, *arrays = cases.stretch(units, trials, steps, tangent, fused.device)
+    circuit, cells, *arrays = cases.stretch(
+        units, trials, steps, tangent, fused.device, 1 + units % 3
+    )
     exact = [each if each is None else each.double() for each in arrays]
     precise = stretch_torch.Circuit(circuit.coupling.double(), circuit.input_weights.double(), 0.1)
     stretch_torch.advance(precise, Cells(cells.gains.double(), cells.noises.double()), *exact)
@@ -125,7 +128,7 @@ def test_a_stretch_of_steps(fused, units, trials, steps, tangent):
 
 @pytest.mark.parametrize("units", [9, 130])
 def test_a_seed_in_each_cell_gets_the_bits_that_it_would_alone(fused, units):
-    one, cells, state, evidence, noise, _ = cases.stretch(units, 5, 3, False, fused.device)
+    one, cells, state, evidence, noise, _ = cases.stretch(units, 5, 3, False, fused.device, 2)
     other = stretch_torch.Circuit(-40 * one.coupling.T, 2 * one.input_weights, one.dt)
     both = stretch_torch.Circuit(
         torch.stack([one.coupling, other.coupling]),
@@ -145,11 +148,11 @@ def test_many_steps_at_once_have_the_values_and_gradients_of_single_steps():
     generator = torch.Generator().manual_seed(0)
     coupling, inputs, x, evidence, noise = (
         torch.randn(shape, generator=generator, dtype=torch.float64)
-        for shape in [(2, 5, 5), (2, 1, 5), (2, 3, 5), (4, 2, 3), (4, 2, 3, 5)]
+        for shape in [(2, 5, 5), (2, 6, 5), (2, 3, 5), (4, 2, 3, 6), (4, 2, 3, 5)]
     )
     weights = coupling.requires_grad_(), inputs.requires_grad_()
     circuit = stretch_torch.Circuit(*weights, 0.1)
-    at_once = circuit.steps(x, evidence, noise)
+    at_once = last_state(circuit, x, evidence, noise)
     for shown, draw in zip(evidence, noise, strict=True):
         x = circuit.step(x, 1, shown, draw)
     assert_close(at_once, x)
@@ -158,12 +161,12 @@ def test_many_steps_at_once_have_the_values_and_gradients_of_single_steps():
 
 @pytest.mark.parametrize("tangent", [False, True])
 def test_an_evolved_networks_steps_in_triton(triton_device, tangent):
-    _, cells, *arrays = cases.stretch(HIDDEN, 45, 3, tangent, triton_device)
-    genome = founder_genomes(0, 1)[0].to(triton_device)
+    circuit, cells, *arrays = cases.stretch(HIDDEN, 45, 3, tangent, triton_device, 3)
+    parts = circuit.coupling, circuit.input_weights, circuit.coupling[0], cells.noises[0]
     exact = [each if each is None else each.double() for each in arrays]
     precise = Cells(cells.gains.double(), cells.noises.double())
-    stretch.EVOLVED.definition(genome.double(), precise, *exact)
-    stretch.EVOLVED.triton(genome, cells, *arrays)
+    stretch.EVOLVED.definition(HiddenLayer(*(part.double() for part in parts)), precise, *exact)
+    stretch.EVOLVED.triton(HiddenLayer(*parts), cells, *arrays)
     for got, wanted in zip(arrays, exact, strict=True):
         assert_close(got, wanted, rtol=0, atol=1e-5, check_dtype=False)
 

@@ -6,43 +6,49 @@ from torch import Tensor
 
 from leeway.compute import controller
 from leeway.compute.kernels.gpu import constant, tanh
-from leeway.decision.engines import evolved_torch
+from leeway.decision.engines.evolved_torch import HiddenLayer
+from leeway.decision.engines.stretch_gpu import add_inputs
 from leeway.decision.models.network import Cells
 
-_SENSES, _HIDDEN, _LEAK = map(constant, (controller.SENSES, controller.HIDDEN, controller.LEAK))
-_RIGHT, _LEFT = constant(evolved_torch.RIGHT), constant(evolved_torch.LEFT)
+_HIDDEN = constant(controller.HIDDEN)
 _ROWS = 32
 
 
 def advance(
-    genome: Tensor,
+    layer: HiddenLayer,
     cells: Cells,
     state: Tensor,
-    evidence: Tensor,
+    inputs: Tensor,
     noise: Tensor,
     tangent: Tensor | None,
 ) -> None:
     trials = state.shape[1]
     _evolved[triton.cdiv(trials, _ROWS), len(cells)](
-        *(state, tangent, evidence, noise, genome, cells.gains, cells.noises),
+        *(state, tangent, inputs, noise, cells.gains, cells.noises),
+        *(layer.recurrent, layer.input_weights, layer.bias, layer.leak),
         trials=trials,
-        steps=len(evidence),
+        steps=len(inputs),
+        CHANNELS=inputs.shape[-1],
         ROWS=_ROWS,
         num_stages=1,
     )
 
 
-@triton.jit(do_not_specialize=["evidence", "gains", "noises", "trials", "steps"])
+@triton.jit(do_not_specialize=["inputs", "gains", "noises", "trials", "steps"])
 def _evolved(
     state: tl.tensor,
     tangent: tl.tensor,
-    evidence: tl.tensor,
+    inputs: tl.tensor,
     noise: tl.tensor,
-    genome: tl.tensor,
     gains: tl.tensor,
     noises: tl.tensor,
+    loops: tl.tensor,
+    input_weights: tl.tensor,
+    biases: tl.tensor,
+    leaks: tl.tensor,
     trials: tl.tensor,
     steps: tl.tensor,
+    CHANNELS: tl.constexpr,
     ROWS: tl.constexpr,
 ) -> None:
     cell = tl.program_id(1).to(tl.int64)
@@ -50,21 +56,19 @@ def _evolved(
     source, unit = tl.arange(0, 32)[:, None], tl.arange(0, 32)[None, :]
     exists = unit < _HIDDEN
     at, real, base = trial * _HIDDEN + unit, (trial < trials) & exists, cell * trials * _HIDDEN
-    loops = genome + (_SENSES + source) * _HIDDEN + unit
-    recurrent = tl.load(loops, (source < _HIDDEN) & exists, 0.0)
-    right = tl.load(genome + _RIGHT * _HIDDEN + unit, exists, 0.0)
-    left = tl.load(genome + _LEFT * _HIDDEN + unit, exists, 0.0)
-    bias = tl.load(genome + (_SENSES + _HIDDEN) * _HIDDEN + unit, exists, 0.0)
-    leak, gain = tl.load(genome + _LEAK), tl.load(gains + cell)
+    recurrent = tl.load(loops + source * _HIDDEN + unit, (source < _HIDDEN) & exists, 0.0)
+    bias = tl.load(biases + unit, exists, 0.0)
+    leak, gain = tl.load(leaks), tl.load(gains + cell)
     kick = 2**0.5 * tl.load(noises + cell)
 
     x = tl.load(state + base + at, real, 0.0)
     if tangent is not None:
         v = tl.load(tangent + base + at, real, 0.0)
     for step in range(steps):
-        shown = tl.load(evidence + step * trials + trial, trial < trials, 0.0)
-        drive = 0.5 * (1 + shown) * right + 0.5 * (1 - shown) * left + bias
-        squashed = tanh(gain * tl.dot(x, recurrent, input_precision="ieee") + drive)
+        shown = inputs + (step * trials + trial) * CHANNELS
+        drive = gain * tl.dot(x, recurrent, input_precision="ieee") + bias
+        drive = add_inputs(drive, shown, trial < trials, input_weights, unit, _HIDDEN, CHANNELS)
+        squashed = tanh(drive)
         if tangent is not None:
             slope = (1 - leak) * gain * (1 - squashed * squashed)
             v = leak * v + slope * tl.dot(v, recurrent, input_precision="ieee")

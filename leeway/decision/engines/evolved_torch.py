@@ -1,29 +1,34 @@
 """An evolved controller's steps in plain torch: the definition that the kernel must match."""
 
 import math
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from leeway.compute.controller import LEAK, SENSE_NAMES, SENSES, matrices, respond, sensed
+from leeway.compute.controller import respond
 from leeway.decision.models.network import Cells
 
-RIGHT, LEFT = (SENSE_NAMES.index(f"green 1 {side}") for side in ("right", "left"))
+
+@dataclass(frozen=True)
+class HiddenLayer:
+    recurrent: Tensor  # (source, unit)
+    input_weights: Tensor  # (channel, unit), of the senses that the task drives
+    bias: Tensor  # (unit,), with what the other senses add
+    leak: Tensor
 
 
 def advance(
-    genome: Tensor,
+    layer: HiddenLayer,
     cells: Cells,
     state: Tensor,
-    evidence: Tensor,
+    inputs: Tensor,
     noise: Tensor,
     tangent: Tensor | None,
 ) -> None:
-    leak, recurrent = genome[LEAK], matrices(genome)[0][SENSES:-1]
-    senses, kicks = state.new_zeros(state.shape[1], SENSES), math.sqrt(2) * cells.noises
-    for shown, draw in zip(evidence, noise, strict=True):
-        senses[:, RIGHT], senses[:, LEFT] = (1 + shown) / 2, (1 - shown) / 2
-        drive = sensed(genome, senses)
+    leak, recurrent, kicks = layer.leak, layer.recurrent, math.sqrt(2) * cells.noises
+    for shown, draw in zip(inputs, noise, strict=True):
+        drive = torch.addmm(layer.bias, shown, layer.input_weights)
         # Cell by cell, so that a product's shape, and with it its rounding, ignores the tile.
         for cell, (gain, kick) in enumerate(zip(cells.gains, kicks, strict=True)):
             moved = respond(leak, state[cell], gain * (state[cell] @ recurrent) + drive)

@@ -7,11 +7,12 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from leeway.compute.controller import GENES, HIDDEN, LEAK
+from leeway.compute.controller import HIDDEN
 from leeway.compute.dispatch import Form, Kernel
 from leeway.compute.rehearsal import Rehearsal, Results
 from leeway.compute.streams import Stream
 from leeway.decision.engines import evolved_torch, stretch_cpu, stretch_torch
+from leeway.decision.engines.evolved_torch import HiddenLayer
 from leeway.decision.engines.stretch_torch import Circuit
 from leeway.decision.models.network import Cells
 
@@ -36,28 +37,28 @@ EVOLVED = Kernel("evolved networks", evolved_torch.advance, None, _triton_evolve
 
 
 def rate_rehearsals(
-    units: int, trials: int, dt: float, device: torch.device
+    units: int, trials: int, dt: float, device: torch.device, channels: int = 1
 ) -> Iterator[Rehearsal]:
-    circuit = _circuit((), units, dt, device)
+    circuit = _circuit((), units, channels, dt, device)
     for variant, tangent in ("no tangent", False), ("with a tangent", True):
         perform = partial(_perform, circuit, (trials, units), (), tangent, device)
         yield Rehearsal(RATE, f"{units} units, {variant}", perform, _tolerance(units))
 
 
 def group_rehearsals(
-    units: int, trials: int, dt: float, device: torch.device
+    units: int, trials: int, dt: float, device: torch.device, channels: int = 1
 ) -> Iterator[Rehearsal]:
     """With a circuit and noise for each cell, as when seeds are taught together."""
-    circuit = _circuit((2,), units, dt, device)
+    circuit = _circuit((2,), units, channels, dt, device)
     perform = partial(_perform, circuit, (trials, units), (2,), False, device)
     yield Rehearsal(RATE, f"{units} units, a seed a cell", perform, _tolerance(units))
 
 
-def evolved_rehearsals(trials: int, device: torch.device) -> Iterator[Rehearsal]:
-    genome = _draw("genome", device, GENES) / math.sqrt(HIDDEN)
-    genome[LEAK] = 0.4
+def evolved_rehearsals(trials: int, device: torch.device, channels: int = 2) -> Iterator[Rehearsal]:
+    circuit, bias = _circuit((), HIDDEN, channels, 1, device), _draw("bias", device, HIDDEN)
+    layer = HiddenLayer(circuit.coupling, circuit.input_weights, bias, bias.new_tensor(0.4))
     for variant, tangent in ("no tangent", False), ("with a tangent", True):
-        perform = partial(_perform, genome, (trials, HIDDEN), (), tangent, device)
+        perform = partial(_perform, layer, (trials, HIDDEN), (), tangent, device)
         yield Rehearsal(EVOLVED, variant, perform, _TOLERANCE)
 
 
@@ -66,13 +67,15 @@ def _tolerance(units: int) -> float:
     return _TOLERANCE * max(1, units / 256)
 
 
-def _circuit(seeds: tuple[int, ...], units: int, dt: float, device: torch.device) -> Circuit:
+def _circuit(
+    seeds: tuple[int, ...], units: int, channels: int, dt: float, device: torch.device
+) -> Circuit:
     coupling = _draw("coupling", device, *seeds, units, units) / math.sqrt(units)
-    return Circuit(coupling, _draw("input weights", device, *seeds, 1, units), dt)
+    return Circuit(coupling, _draw("input weights", device, *seeds, channels, units), dt)
 
 
 def _perform(
-    weights: Circuit | Tensor,
+    weights: Circuit | HiddenLayer,
     shape: tuple[int, int],
     seeds: tuple[int, ...],
     with_tangent: bool,
@@ -83,9 +86,9 @@ def _perform(
     results = {"the state": _draw("state", device, len(cells), *shape)}
     if with_tangent:
         results["the tangent"] = _draw("tangent", device, len(cells), *shape)
-    evidence = _draw("evidence", device, _STEPS, shape[0])
+    inputs = _draw("inputs", device, _STEPS, shape[0], weights.input_weights.shape[-2])
     noise = _draw("noise", device, _STEPS, *seeds, *shape)
-    advance(weights, cells, results["the state"], evidence, noise, results.get("the tangent"))
+    advance(weights, cells, results["the state"], inputs, noise, results.get("the tangent"))
     return results
 
 

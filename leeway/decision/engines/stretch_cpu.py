@@ -20,7 +20,7 @@ def advance(
     circuit: Circuit,
     cells: Cells,
     state: Tensor,
-    evidence: Tensor,
+    inputs: Tensor,
     noise: Tensor,
     tangent: Tensor | None,
 ) -> None:
@@ -28,13 +28,13 @@ def advance(
         for cell, alone in enumerate(cells.split(1)):
             own, draws = slice(cell, cell + 1), noise_of(cell, noise).contiguous()
             followed = None if tangent is None else tangent[own]
-            advance(circuit.of(cell), alone, state[own], evidence, draws, followed)
+            advance(circuit.of(cell), alone, state[own], inputs, draws, followed)
         return
     spread(
         _advance,
         len(cells) * -(-state.shape[1] // _TRIALS),
-        *(state, state[:0] if tangent is None else tangent, evidence, noise),
-        *(cells.gains, cells.noises, _panels(circuit), circuit.input_weights[0], f32(circuit.dt)),
+        *(state, state[:0] if tangent is None else tangent, inputs, noise),
+        *(cells.gains, cells.noises, _panels(circuit), circuit.input_weights, f32(circuit.dt)),
     )
 
 
@@ -52,7 +52,7 @@ def _advance(
     last: int,
     state: np.ndarray,
     tangent: np.ndarray,
-    evidence: np.ndarray,
+    inputs: np.ndarray,
     noise: np.ndarray,
     gains: np.ndarray,
     noises: np.ndarray,
@@ -68,7 +68,7 @@ def _advance(
         cell, at = task % cells, task // cells * _TRIALS
         count = min(_TRIALS, trials - at)
         x, gain, kick = state[cell], gains[cell], noises[cell] * np.sqrt(dt + dt)
-        for step in range(len(evidence)):
+        for step in range(len(inputs)):
             for row in range(count):
                 _send(sent[row], x[at + row])
                 if len(tangent):
@@ -77,8 +77,11 @@ def _advance(
             for panel in range(len(panels)):
                 multiply(received[:, panel * LANES :], sent[:rows], panels[panel])
             for row in range(count):
-                shown, draw = evidence[step, at + row], noise[step, at + row]
-                _move(x[at + row], received[row], gain, input_weights, shown, draw, kick, dt)
+                _move(x[at + row], received[row], gain, noise[step, at + row], kick, dt)
+                for channel in range(len(input_weights)):
+                    shown = inputs[step, at + row, channel]
+                    if shown != 0:
+                        _push(x[at + row], input_weights[channel], dt * shown)
                 if len(tangent):
                     _move_tangent(tangent[cell, at + row], received[count + row], gain, dt)
 
@@ -100,15 +103,18 @@ def _move(
     x: np.ndarray,
     received: np.ndarray,
     gain: np.float32,
-    input_weights: np.ndarray,
-    evidence: np.float32,
     draw: np.ndarray,
     kick: np.float32,
     dt: np.float32,
 ) -> None:
     for unit in range(len(x)):
-        drive = gain * received[unit] + evidence * input_weights[unit]
-        x[unit] += dt * (drive - x[unit]) + kick * draw[unit]
+        x[unit] += dt * (gain * received[unit] - x[unit]) + kick * draw[unit]
+
+
+@inline
+def _push(x: np.ndarray, weights: np.ndarray, size: np.float32) -> None:
+    for unit in range(len(x)):
+        x[unit] += size * weights[unit]
 
 
 @inline

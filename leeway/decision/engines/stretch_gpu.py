@@ -21,14 +21,14 @@ from leeway.decision.models.network import Cells
 _LIFT = constant(1024)  # keeps the low part of a rate clear of float16's subnormals
 _MOST_RESIDENT_UNITS = 128
 _MOST_UNITS_A_PROGRAM = 256
-_VARYING = ["evidence", "gains", "noises", "trials", "circuits", "streams", "first", "last"]
+_VARYING = ["inputs", "gains", "noises", "trials", "circuits", "streams", "first", "last"]
 
 
 def advance(
     circuit: Circuit,
     cells: Cells,
     state: Tensor,
-    evidence: Tensor,
+    inputs: Tensor,
     noise: Tensor,
     tangent: Tensor | None,
 ) -> None:
@@ -36,8 +36,8 @@ def advance(
     if noise.data_ptr() % 16:  # Triton would compile another variant, with narrower loads
         noise = noise.clone()
     coupling, high, low, scales = _split(circuit)
-    steps, padded = len(evidence), high.shape[-1]
-    shared = (evidence, noise, high, low, scales, circuit.input_weights, cells.gains, cells.noises)
+    steps, padded = len(inputs), high.shape[-1]
+    shared = (inputs, noise, high, low, scales, circuit.input_weights, cells.gains, cells.noises)
     sizes = {
         "trials": trials,
         # Each of these two is 1, or else there is one for each cell.
@@ -45,6 +45,7 @@ def advance(
         "streams": 1 if noise.ndim == 3 else len(cells),
         "UNITS": units,
         "PADDED": padded,
+        "CHANNELS": inputs.shape[-1],
         "DT": circuit.dt,
     }
     if units <= _MOST_RESIDENT_UNITS and tangent is None:
@@ -96,6 +97,23 @@ def _add_drive(total: tl.tensor, rate: tl.tensor, high: tl.tensor, low: tl.tenso
 
 
 @triton.jit
+def add_inputs(
+    drive: tl.tensor,
+    inputs: tl.tensor,
+    exists: tl.tensor,
+    weights: tl.tensor,
+    unit: tl.tensor,
+    UNITS: tl.constexpr,
+    CHANNELS: tl.constexpr,
+) -> tl.tensor:
+    """`inputs` points at the first channel of each trial, of which some may not exist."""
+    for channel in range(CHANNELS):
+        shown = tl.load(inputs + channel, exists, 0.0)
+        drive += shown * tl.load(weights + channel * UNITS + unit, unit < UNITS, 0.0)
+    return drive
+
+
+@triton.jit
 def _move(x: tl.tensor, drive: tl.tensor, noise: tl.tensor, DT: tl.constexpr) -> tl.tensor:
     return x + DT * (drive - x) + (2 * DT) ** 0.5 * noise
 
@@ -103,7 +121,7 @@ def _move(x: tl.tensor, drive: tl.tensor, noise: tl.tensor, DT: tl.constexpr) ->
 @triton.jit(do_not_specialize=_VARYING)
 def _resident(
     state: tl.tensor,
-    evidence: tl.tensor,
+    inputs: tl.tensor,
     noise: tl.tensor,
     highs: tl.tensor,
     lows: tl.tensor,
@@ -117,6 +135,7 @@ def _resident(
     last: tl.tensor,
     UNITS: tl.constexpr,
     PADDED: tl.constexpr,
+    CHANNELS: tl.constexpr,
     DT: tl.constexpr,
     ROWS: tl.constexpr,
 ) -> None:
@@ -128,15 +147,16 @@ def _resident(
     links = (own * PADDED + unit) * PADDED + tl.arange(0, PADDED)[:, None]
     high, low = tl.load(highs + links), tl.load(lows + links)
     gain, size = tl.load(scales + own) * tl.load(gains + cell), tl.load(noises + cell)
-    weights = tl.load(input_weights + own * UNITS + unit, unit < UNITS, 0.0)
+    input_weights += own * CHANNELS * UNITS
 
     state += cell * trials * UNITS
     x = tl.load(state + at, real, 0.0)
     for step in range(last):
-        shown = tl.load(evidence + step * trials + trial, trial < trials, 0.0)
+        shown = inputs + (step * trials + trial) * CHANNELS
         draw = tl.load(noise + (step * streams + cell % streams) * trials * UNITS + at, real, 0.0)
-        received = _add_drive(tl.zeros_like(x), tanh(x), high, low)
-        x = _move(x, gain * received + shown * weights, size * draw, DT)
+        drive = gain * _add_drive(tl.zeros_like(x), tanh(x), high, low)
+        drive = add_inputs(drive, shown, trial < trials, input_weights, unit, UNITS, CHANNELS)
+        x = _move(x, drive, size * draw, DT)
     tl.store(state + at, x, real)
 
 
@@ -145,7 +165,7 @@ def _tiled(
     before: tl.tuple,
     after: tl.tuple,
     coupling: tl.tensor,
-    evidence: tl.tensor,
+    inputs: tl.tensor,
     noise: tl.tensor,
     highs: tl.tensor,
     lows: tl.tensor,
@@ -160,6 +180,7 @@ def _tiled(
     last: tl.tensor,
     UNITS: tl.constexpr,
     PADDED: tl.constexpr,
+    CHANNELS: tl.constexpr,
     DT: tl.constexpr,
     ROWS: tl.constexpr,
     SPAN: tl.constexpr,
@@ -176,7 +197,7 @@ def _tiled(
     left = tl.program_id(0) % (PADDED // SPAN) * SPAN
     matrix = own * PADDED * PADDED
     matrices = coupling + matrix, highs + matrix, lows + matrix
-    input_weights += own * UNITS
+    input_weights += own * CHANNELS * UNITS
     scale, gain, size = tl.load(scales + own), tl.load(gains + cell), tl.load(noises + cell)
 
     for step in range(first, last):
@@ -185,9 +206,8 @@ def _tiled(
             unit = left + column + tl.arange(0, COLUMNS)[None, :]
             received = _received(before, base, matrices, trial, trials, unit, UNITS, PADDED, DEPTH)
             at, real = trial * UNITS + unit, (trial < trials) & (unit < UNITS)
-            shown = tl.load(evidence + step * trials + trial, trial < trials, 0.0)
-            weights = tl.load(input_weights + unit, unit < UNITS, 0.0)
-            drive = scale * gain * received[0] + shown * weights
+            shown, drive = inputs + (step * trials + trial) * CHANNELS, scale * gain * received[0]
+            drive = add_inputs(drive, shown, trial < trials, input_weights, unit, UNITS, CHANNELS)
             x = tl.load(before[0] + base + at, real, 0.0)
             draw = size * tl.load(draws + at, real, 0.0)
             tl.store(after[0] + base + at, _move(x, drive, draw, DT), real)

@@ -1,15 +1,13 @@
 """Lyapunov spectra by the QR method (Benettin et al. 1980)."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from leeway.compute.groups import in_equal_groups
+from leeway.decision.measures.maps import Step, differentiable, jacobians
 from leeway.errors import LeewayError
 
-Step = Callable[[Tensor], Tensor]
 _ORTHONORMAL = 1e-7  # as good as float32 can hold
 
 
@@ -24,7 +22,7 @@ def lyapunov_spectrum(
     if not (steps >= 1 and dt > 0 and (settle or 0) >= 0):
         raise LeewayError("steps and dt must be positive, and settle must not be negative.")
     steps, settle = int(steps), int(steps // 10 if settle is None else settle)
-    state = _checked(step, torch.atleast_1d(torch.as_tensor(state)).detach())
+    state = differentiable(step, torch.atleast_1d(torch.as_tensor(state)).detach())
 
     basis = torch.eye(len(state), dtype=torch.float64, device=state.device)
     growth = torch.zeros_like(basis[0])
@@ -39,7 +37,7 @@ def lyapunov_spectrum(
             raise LeewayError(
                 "The state stopped being finite. Try another start or a smaller step."
             )
-        for now, jacobian in enumerate(_jacobians(step, torch.stack(path)).double(), start):
+        for now, jacobian in enumerate(jacobians(step, torch.stack(path)).double(), start):
             basis, stretches = reorthonormalise(basis @ jacobian.T)
             if now >= 0:
                 growth += stretches
@@ -81,37 +79,3 @@ def by_cholesky(bases: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 def _diagonal(matrices: Tensor) -> Tensor:
     return matrices.diagonal(dim1=-2, dim2=-1)
-
-
-@torch.enable_grad()
-def _checked(step: Step, state: Tensor) -> Tensor:
-    """The state in float64 if the step takes it: in float32 the logistic map soon falls onto 0."""
-    failure = None
-    for start in state.double(), state.float():
-        try:
-            tracked = start.clone().requires_grad_()
-            moved = step(tracked.clone())
-            (slopes,) = torch.autograd.grad(moved.sum(), tracked)
-        except (RuntimeError, AttributeError, TypeError) as error:
-            failure = failure or error
-            continue
-        if start.ndim != 1 or moved.shape != slopes.shape:
-            raise LeewayError(
-                "state must be a vector, and step must return one of the same length."
-            )
-        return start
-    raise LeewayError(
-        f"step cannot be differentiated ({failure}). Use torch's functions, build its result with "
-        "torch.stack, and leave out no_grad and detach."
-    ) from failure
-
-
-def _jacobians(step: Step, path: Tensor) -> Tensor:
-    def on_copy(state: Tensor) -> Tensor:
-        return step(state.clone())
-
-    try:
-        return torch.func.vmap(torch.func.jacrev(on_copy))(path).detach()
-    except RuntimeError:  # a step that branches on the state cannot be batched
-        jacobian = torch.autograd.functional.jacobian
-        return torch.stack([jacobian(on_copy, state, strict=True) for state in path])

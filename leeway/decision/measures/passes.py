@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from leeway.decision.measures.following import (
     Gathered,
@@ -18,12 +19,23 @@ from leeway.stats.double_pass import DIFFERENCES, count_passes
 
 def outcomes(trials: Trials, readout: Readout, battery: Battery, probes: Probes) -> Outcomes:
     read, reason = readout.on(trials), trials.in_turn(3) - 1
-    stops = [trials.steps(duration) for duration in sorted(probes.durations)]
-    inputs = trials.evidence(reason.float(), "pass", max(probes.durations))
-    first, ftle = follow_with_exponent(trials, read, inputs, "pass", stops, max(probes.durations))
+    *shorter, longest = sorted(probes.durations)
+    # Each run's inputs, with the steps at which it is read.
+    inputs = trials.shown(reason.float(), "pass", longest)
+    if trials.task.extends:
+        runs = [(inputs, [trials.steps(duration) for duration in [*shorter, longest]])]
+    else:
+        trial_inputs = [*(trials.shown(reason.float(), "pass", time) for time in shorter), inputs]
+        runs = [(each, [len(each)]) for each in trial_inputs]
+
+    def copy(purpose: str, some: list[tuple[Tensor, list[int]]], nudge: float = 0) -> list[Tensor]:
+        return [follow(trials, read, shown, purpose, stops, nudge) for shown, stops in some]
+
+    last, ftle = follow_with_exponent(trials, read, inputs, "pass", runs[-1][1], longest)
+    first = torch.cat([*copy("pass", runs[:-1]), last], 1)
     copies = {
-        "nudge": follow(trials, read, inputs, "pass", stops, battery.nudge),
-        "noise": follow(trials, read, inputs, "second pass", stops) if trials.noisy else first,
+        "nudge": torch.cat(copy("pass", runs, battery.nudge), 1),
+        "noise": torch.cat(copy("second pass", runs), 1) if trials.noisy else first,
     }
     return {
         "reason": reason,

@@ -41,20 +41,22 @@ def ideal_observer(coherences: np.ndarray, frames: int) -> np.ndarray:
 def newton(
     design: np.ndarray, plus: np.ndarray, trials: np.ndarray, precision: float
 ) -> np.ndarray:
-    """Each curve's slope and bias without lapses, under a Gaussian prior of this precision."""
+    """Each curve's coefficients without lapses, under a Gaussian prior of this precision."""
 
     def cost(values: np.ndarray) -> np.ndarray:
         odds = values @ design.T
         fit = plus * log_expit(odds) + (trials - plus) * log_expit(-odds)
         return precision / 2 * (values**2).sum(1) - fit.sum(1)
 
-    values = np.zeros((len(plus), 2))
+    values = np.zeros((len(plus), design.shape[1]))
     going = np.ones(len(plus), bool)
     for _ in range(200):
         chance = expit(np.einsum("ck,lk->cl", values, design))
         slope = np.einsum("cl,lk->ck", plus - trials * chance, design) - precision * values
-        curvature = np.einsum("cl,lj,lk->cjk", trials * chance * (1 - chance), design, design)
-        move = np.linalg.solve(curvature + precision * np.eye(2), slope[..., None])[..., 0]
+        curvature = design.T @ ((trials * chance * (1 - chance))[..., None] * design)
+        move = np.linalg.solve(curvature + precision * np.eye(design.shape[1]), slope[..., None])[
+            ..., 0
+        ]
         while (overshoots := cost(values + move) > cost(values) + 1e-6).any():
             move[overshoots] /= 2
         # A finished curve is left alone, so that its digits ignore the other curves.

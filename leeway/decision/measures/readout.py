@@ -10,8 +10,8 @@ from torch import Tensor
 from leeway.compute.groups import in_equal_groups
 from leeway.compute.streams import Stream
 from leeway.decision.engines.sums import READ_OUT
-from leeway.decision.measures.trials import Trials, evenly, in_parts
-from leeway.decision.models.network import Cells, Linear, Network, own_readout
+from leeway.decision.measures.trials import Trials, evenly
+from leeway.decision.models.network import Linear, Network, own_readout
 from leeway.decision.settings import Battery
 
 Reader = Callable[[Tensor], Tensor]  # from a (cell, trial, unit) state to (cell, trial) numbers
@@ -56,7 +56,8 @@ def readout_name(network: Network, battery: Battery) -> str:
     return "fitted" if network.own_readout is None else "own"
 
 
-def make_readout(name: str, network: Network, battery: Battery, cells: Cells, seed: int) -> Readout:
+def make_readout(name: str, bench: Trials, battery: Battery) -> Readout:
+    network, cells = bench.network, bench.cells
     if name == "own":
         own = own_readout(network)
         if isinstance(own, Linear):
@@ -64,8 +65,8 @@ def make_readout(name: str, network: Network, battery: Battery, cells: Cells, se
         return AnyFunction(own)
     size = network.rates(cells.gains.new_zeros(1, network.units)).shape[1]
     if name == "fitted":
-        return WeightedRates(_fit(network, battery, cells, seed, size))
-    weights = Stream(seed, "readout", cells.gains.device).normal(size)
+        return WeightedRates(_fit(bench, battery, size))
+    weights = Stream(bench.seed, "readout", cells.gains.device).normal(size)
     if name == "unit":
         weights = (weights == weights.max()).float()
     return WeightedRates(weights.repeat(len(cells), 1))
@@ -76,15 +77,16 @@ def _noise(trials: Trials, size: int) -> Tensor:
     return draws.mul_(trials.procedure.readout_noise)
 
 
-def _fit(network: Network, battery: Battery, cells: Cells, seed: int, size: int) -> Tensor:
+def _fit(bench: Trials, battery: Battery, size: int) -> Tensor:
     """Ridge regression of signed coherence on rates, pooled over the course of the trials."""
+    network, cells = bench.network, bench.cells
     gram = cells.gains.new_zeros((len(cells), size, size), dtype=torch.float64)
     moments, samples = torch.zeros_like(gram[:, 0]), 0
     # By the network's units, so that a readout of three units still gets enough trials.
     count = battery.calibration_trials_per_unit * network.units
-    for trials in in_parts(network, battery, cells, seed, "calibration", count):
+    for trials in bench.in_parts("calibration", range(count)):
         signed = trials.signed_coherences
-        state, inputs = trials.settled, trials.evidence(signed, "frames", battery.trial_time)
+        state, inputs = trials.settled, trials.shown(signed, "frames")
         for _ in trials.run(state, inputs, "evidence", evenly(len(inputs), _CALIBRATION_TIMES)):
             samples += len(trials)
             _add_products(gram, moments, network, state, signed.double())

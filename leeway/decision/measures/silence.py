@@ -14,7 +14,7 @@ from leeway.decision.measures.following import (
     follow,
     follow_with_exponent,
 )
-from leeway.decision.measures.readout import Reader, Readout
+from leeway.decision.measures.readout import Readout
 from leeway.decision.measures.trials import Trials, evenly
 from leeway.decision.settings import Battery, Probes
 from leeway.stats.correlation import correlation
@@ -28,26 +28,41 @@ def flip_stops(battery: Battery) -> list[int]:
 
 def outcomes(trials: Trials, readout: Readout, battery: Battery, probes: Probes) -> Outcomes:
     read, flips = readout.on(trials), flip_stops(battery)
-    lags = [trials.steps(probes.pulse_time + lag) for lag in range(probes.max_lag + 1)]
+    ended = trials.task.lead + trials.steps(probes.pulse_time)
+    lags = [ended + trials.steps(lag) for lag in range(probes.max_lag + 1)]
     stops = sorted({*flips, *lags})
-    silence = trials.silence(max(battery.chaos_time, probes.pulse_time + probes.max_lag))
+    nothing = trials.no_evidence(max(battery.chaos_time, probes.pulse_time + probes.max_lag))
+    silence = trials.presented(nothing, "silence")
     left_alone, ftle = follow_with_exponent(
         trials, read, silence, "silence", stops, battery.chaos_time
     )
     unmoved, unpulsed = (left_alone[:, np.searchsorted(stops, at)] > 0 for at in (flips, lags))
     flipped = (follow(trials, read, silence, "silence", flips, battery.nudge) > 0) != unmoved
 
-    def pulsed(sign: int) -> Tensor:
-        runs = [_pulsed(trials, read, silence, sign * size, lags) for size in probes.pulse_sizes()]
-        return torch.stack(runs, 1)
+    def pulsed(size: float) -> Tensor:
+        """The background is stationary, so one run read at every lag stands for a run for each."""
+        evidence = nothing.clone()
+        evidence[: trials.steps(probes.pulse_time)] = size
+        return follow(trials, read, trials.presented(evidence, "silence"), "silence", lags) > 0
 
+    by_size = trials.settled.new_full(
+        (len(trials.cells), len(probes.nudge_sizes), len(trials)), torch.nan
+    )
+    quiet = (trials.cells.noises == 0).nonzero()[:, 0]
+    for at, size in enumerate(probes.nudge_sizes if len(quiet) else []):
+        if size == battery.nudge:
+            by_size[quiet, at] = flipped[quiet, -1].float()
+        else:
+            few = trials.among(quiet)
+            moved = follow(few, readout.among(quiet).on(few), silence, "silence", flips[-1:], size)
+            by_size[quiet, at] = ((moved[:, 0] > 0) != unmoved[quiet, -1]).float()
     return {
         "ftle": ftle,
         "flipped": flipped,
-        "by size": _flips_by_size(trials, readout, battery, probes, unmoved, flipped[:, -1]),
+        "by size": by_size,  # NaN in the cells that have noise
         "unpulsed": unpulsed[:, None],
-        "up": pulsed(1),
-        "down": pulsed(-1),
+        "up": torch.stack([pulsed(size) for size in probes.pulse_sizes()], 1),
+        "down": torch.stack([pulsed(-size) for size in probes.pulse_sizes()], 1),
     }
 
 
@@ -69,35 +84,3 @@ def measures(each: Gathered) -> Measures:
         "control": ("cell pulse lag", up.mean(-1) - down.mean(-1), "control", "1"),
         "influence": ("cell pulse lag", changed, "influence", "1"),
     }
-
-
-def _pulsed(trials: Trials, read: Reader, silence: Tensor, size: float, lags: list[int]) -> Tensor:
-    """Choices at each lag. The background is stationary, so one run stands for a run for each."""
-    evidence = silence.clone()
-    evidence[: lags[0]] = size
-    return follow(trials, read, evidence, "silence", lags) > 0
-
-
-def _flips_by_size(
-    trials: Trials,
-    readout: Readout,
-    battery: Battery,
-    probes: Probes,
-    unmoved: Tensor,
-    flipped: Tensor,
-) -> Tensor:
-    """(cell, size, trial): 1 where the last choice flips, and NaN in cells that have noise."""
-    shape = len(trials.cells), len(probes.nudge_sizes), len(trials)
-    flips = trials.settled.new_full(shape, torch.nan)
-    quiet = (trials.cells.noises == 0).nonzero()[:, 0]
-    if not len(quiet):
-        return flips
-    trials = trials.among(quiet)
-    read, silence = readout.among(quiet).on(trials), trials.silence(battery.chaos_time)
-    for at, size in enumerate(probes.nudge_sizes):
-        if size == battery.nudge:
-            flips[quiet, at] = flipped[quiet].float()
-        else:
-            moved = follow(trials, read, silence, "silence", [len(silence)], size)[:, 0] > 0
-            flips[quiet, at] = (moved != unmoved[quiet, -1]).float()
-    return flips

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from leeway.compute.kernels.arithmetic import stream_key
 from leeway.compute.streams import Stream
 from leeway.decision.models.network import Cells, Network
 from leeway.decision.settings import Battery, Procedure
+from leeway.decision.tasks.task import Stimulus, Task
 
 STRETCH = 10  # the most steps between renormalisations of a tangent
 FLOATS_A_CELL = 2**22  # trials are split so that a cell's state is no larger
@@ -21,12 +24,14 @@ class Trials:
     """Some of the numbered trials of a set. A trial's draws depend only on its number."""
 
     network: Network
+    task: Task
     procedure: Procedure
     cells: Cells
     seed: int | list[int]  # a list has a seed for each cell, as the network then must
-    name: str
-    numbers: range
+    name: str = ""
+    numbers: range = range(0)  # with none, it is a bench from which to take others
     starts: Tensor | None = None  # (cell, trial, unit); without them, each trial settles its own
+    given_cues: Tensor | None = None  # (trial,), with which those states settled
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -47,12 +52,12 @@ class Trials:
         """For each trial, a random whole number below `count`."""
         return (count * self.stream(purpose).uniform(len(self)).double()).long()
 
-    def in_turn(self, count: int, each: int = 1) -> Tensor:
-        """The whole numbers below `count`, again and again, with `each` trials for each."""
+    def in_turn(self, count: int) -> Tensor:
+        """The whole numbers below `count`, again and again."""
         numbers = torch.arange(
             self.numbers.start, self.numbers.stop, device=self.cells.gains.device
         )
-        return numbers // each % count
+        return numbers % count
 
     @cached_property
     def sides(self) -> Tensor:
@@ -62,17 +67,48 @@ class Trials:
     @cached_property
     def signed_coherences(self) -> Tensor:
         """Each coherence in turn, once for each side."""
-        levels = self.cells.gains.new_tensor(self.procedure.coherences)
-        return self.sides * levels[self.in_turn(len(levels), each=2)]
+        return self._conditions[self.in_turn(len(self._conditions))]
+
+    def distractions(self, purpose: str) -> Tensor:
+        """The distractor's signed coherence: any of the evidence's, at random."""
+        return self._conditions[self.picks(f"{purpose} distraction", len(self._conditions))]
+
+    @cached_property
+    def cues(self) -> Tensor:
+        """+1 or -1, at random. Seeds that settle together share their inputs, and so these."""
+        if self.given_cues is not None:
+            return self.given_cues
+        own = replace(self, seed=0) if isinstance(self.seed, list) else self
+        return 1.0 - 2 * own.picks("cue", 2).float()
 
     @cached_property
     def settled(self) -> Tensor:
         """The state that every experiment starts from. Clone it."""
         if self.starts is not None:
             return self.starts
-        state = self.normal("start")
-        self.finish(state, self.silence(self.procedure.settle_time), "settle")
+        state = self.unsettled()
+        self.finish(state, self.settling(), "settle")
         return state
+
+    def unsettled(self) -> Tensor:
+        if self.network.start is None:
+            return self.normal("start")
+        return self.network.start.to(self.cells.gains.device).repeat(len(self.cells), len(self), 1)
+
+    def settling(self) -> Tensor:
+        """The inputs before a trial. A network that has a start of its own needs none."""
+        return self.rest(self.procedure.settle_time if self.network.start is None else 0)
+
+    def rest(self, time: float) -> Tensor:
+        if self.task.rests_at_zero:
+            return self.cells.gains.new_zeros(self.steps(time), len(self), self.task.channels)
+        return self.presented(self.no_evidence(time), "rest")[: self.steps(time)]
+
+    def in_parts(self, name: str, numbers: range) -> Iterator["Trials"]:
+        """Other trials on this bench, as many at a time as memory allows."""
+        size = trials_at_once(self.network)
+        for start in range(0, len(numbers), size):
+            yield replace(self, name=name, numbers=numbers[start : start + size])
 
     def among(self, cells: Tensor) -> "Trials":
         """The same trials in the cells with these indices."""
@@ -82,21 +118,44 @@ class Trials:
     def lending_to(self, name: str, numbers: range) -> Iterator["Trials"]:
         """Other trials, each of which starts from one of these trials' settled states.
 
-        The state is drawn at random, so that it says nothing of the trial's side.
+        The state, with its cue, is drawn at random, so that it says nothing of the trial's side.
         """
-        for part in _parts(numbers, self.network):
-            others = replace(self, name=name, numbers=part)
-            yield replace(others, starts=self.settled[:, others.picks("start", len(self))])
+        for others in self.in_parts(name, numbers):
+            drawn = others.picks("start", len(self))
+            yield replace(others, starts=self.settled[:, drawn], given_cues=self.cues[drawn])
 
-    def silence(self, time: float) -> Tensor:
+    def frames(self, signed_coherences: Tensor, purpose: str, time: float) -> Tensor:
+        """(frame, trial) signs; (frame, seed, trial) for many seeds."""
+        count = -(-self.steps(time) // self.steps(self.procedure.frame_time))
+        draws = self.stream(purpose).uniform(len(self), count).movedim(-1, 0)
+        return 2 * (draws < (1 + signed_coherences) / 2).float() - 1
+
+    def no_evidence(self, time: float) -> Tensor:
         return self.cells.gains.new_zeros(self.steps(time), len(self))
 
-    def evidence(self, signed_coherences: Tensor, purpose: str, time: float) -> Tensor:
-        """(step, trial) input; (step, seed, trial) for many seeds."""
-        steps, held = self.steps(time), self.steps(self.procedure.frame_time)
-        draws = self.stream(purpose).uniform(len(self), -(-steps // held)).movedim(-1, 0)
-        signs = 2 * (draws < (1 + signed_coherences) / 2).float() - 1
-        return (self.procedure.frame_size * signs).repeat_interleave(held, 0)[:steps].contiguous()
+    def shown(
+        self,
+        signed_coherences: Tensor,
+        purpose: str,
+        time: float | None = None,
+        distractions: Tensor | None = None,
+    ) -> Tensor:
+        """The task's inputs, for evidence that lasts `time` or else as long as in a trial."""
+        time, distractor = time or self.procedure.trial_time, None
+        if self.task.has_distractor:
+            signed = self.distractions(purpose) if distractions is None else distractions
+            distractor = self._held(self.frames(signed, f"{purpose} distractor", time), time)
+        evidence = self._held(self.frames(signed_coherences, purpose, time), time)
+        return self.presented(evidence, purpose, distractor)
+
+    def presented(self, evidence: Tensor, purpose: str, distractor: Tensor | None = None) -> Tensor:
+        """The task's (step, trial, channel) inputs, for (step, trial) evidence."""
+        seeds = self.seed if isinstance(self.seed, list) else [self.seed]
+        keys = [
+            stream_key(seed, f"{self.name} {purpose} {self.numbers.start}")[0] for seed in seeds
+        ]
+        distractor = torch.zeros_like(evidence) if distractor is None else distractor
+        return self.task.inputs(Stimulus(evidence, distractor, self.cues, keys)).contiguous()
 
     def run(
         self,
@@ -130,6 +189,15 @@ class Trials:
     def noisy(self) -> bool:
         return bool(self.cells.noises.any())
 
+    @cached_property
+    def _conditions(self) -> Tensor:
+        signed = [side * level for level in self.procedure.coherences for side in (1, -1)]
+        return self.cells.gains.new_tensor(signed)
+
+    def _held(self, frames: Tensor, time: float) -> Tensor:
+        held = self.steps(self.procedure.frame_time)
+        return (self.procedure.frame_size * frames).repeat_interleave(held, 0)[: self.steps(time)]
+
     def _noises(self, purpose: str, steps: int, span: int) -> Iterator[Tensor]:
         """(step, trial, unit) draws, for `span` steps at a time."""
         shape = len(self), self.network.units
@@ -141,12 +209,16 @@ class Trials:
             yield stream.normal_at(range(start, min(start + span, steps)), *shape)
 
 
-def in_parts(
-    network: Network, procedure: Procedure, cells: Cells, seed: int, name: str, count: int
-) -> Iterator[Trials]:
-    """`count` trials that settle their own states, as many at a time as memory allows."""
-    for part in _parts(range(count), network):
-        yield Trials(network, procedure, cells, seed, name, part)
+def frame_stops(task: Task, procedure: Procedure) -> list[int]:
+    """The steps of a trial after which it is read: each frame's time from the evidence on."""
+    frame = round(procedure.frame_time / procedure.dt)
+    end = task.lead + round(procedure.trial_time / procedure.dt) + task.tail
+    return [*range(task.lead + frame, end, frame), end]
+
+
+def frame_times(task: Task, procedure: Procedure) -> np.ndarray:
+    """The same, as times since the evidence began."""
+    return ((np.array(frame_stops(task, procedure)) - task.lead) * procedure.dt).round(9)
 
 
 def shares_of(count: int, trials: int) -> list[range]:
@@ -176,8 +248,3 @@ def evenly(total: int, count: int) -> list[int]:
 
 def trials_at_once(network: Network) -> int:
     return max(1, min(FLOATS_A_CELL // network.units, _MOST_TRIALS))
-
-
-def _parts(numbers: range, network: Network) -> list[range]:
-    size = trials_at_once(network)
-    return [numbers[start : start + size] for start in range(0, len(numbers), size)]

@@ -13,14 +13,16 @@ from leeway.compute.kernels.cpu import kernel
 from leeway.compute.rehearsal import Rehearsal
 from leeway.decision.models.network import Cells, Linear
 
-_SUMS, _STIRS = range(2)  # what a unit does: add up the evidence, or follow a chaotic map
+# What a unit does in the context task: add up the cued stream, or both, or follow a chaotic map.
+_SUMS, _SUMS_BOTH, _STIRS = range(3)
 # Each has two units, of which the first gives the choice.
 SYSTEMS = {
     "integrator": (_SUMS, _SUMS),
     "deaf chaotic map": (_STIRS, _STIRS),
     "integrator beside a chaotic map": (_SUMS, _STIRS),
+    "integrator of both streams": (_SUMS_BOTH, _SUMS_BOTH),
 }
-EXPONENTS = -0.005, 0.5  # of a unit that sums, and of one that stirs
+_EXPONENTS = -0.005, -0.005, 0.5
 _LOUDNESS = 1000  # so that evidence outweighs the start, a nudge and the readout's noise
 _CENTRE = 0.25  # about the median of the map's values
 
@@ -32,6 +34,7 @@ class KnownSystems:
     dt: float
     units: int = 2
     engine: Engine = "numba"
+    start: None = None
 
     @property
     def own_readout(self) -> Linear:
@@ -47,7 +50,7 @@ class KnownSystems:
         self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
         roles = np.array(list(SYSTEMS.values()))[cells.gains.numpy().astype(int)]
-        factors = np.exp(self.dt * np.array(EXPONENTS))[roles]
+        factors = np.exp(self.dt * np.array(_EXPONENTS))[roles]
         _advance(state.numpy(), inputs.numpy(), roles, factors, _LOUDNESS * float(self.dt))
         if tangent is not None:
             tangent *= torch.from_numpy(factors[:, None] ** len(inputs))
@@ -65,5 +68,8 @@ def _advance(
                     if role == _STIRS:
                         stretched = factor * (x[trial] + _CENTRE)
                         x[trial] = stretched - math.floor(stretched) - _CENTRE
-                    else:
-                        x[trial] = factor * x[trial] + push * shown[trial]
+                        continue
+                    for stream in range(2):
+                        cued = 1.0 if role == _SUMS_BOTH else shown[trial, 2 + stream]
+                        x[trial] += push * cued * shown[trial, stream]
+                    x[trial] *= factor

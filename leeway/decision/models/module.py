@@ -12,12 +12,15 @@ from torch import Tensor
 from leeway.compute.dispatch import Engine
 from leeway.compute.rehearsal import Rehearsal
 from leeway.decision.models.network import Cells
+from leeway.decision.models.recurrent import as_recurrent
 from leeway.errors import LeewayError
+
+_TRIED = 7  # trials, a number that no other dimension is likely to have
 
 
 @dataclass(frozen=True)
 class ModuleNetwork:
-    """`module` has `units`, `step(state, evidence, gain)` and perhaps `rates` and `choice`."""
+    """`module` has `units`, `step(state, inputs, gain)` and perhaps `rates`, `choice`, `start`."""
 
     module: Any
     dt: float
@@ -26,6 +29,11 @@ class ModuleNetwork:
     @property
     def units(self) -> int:
         return self.module.units
+
+    @property
+    def start(self) -> Tensor | None:
+        start = getattr(self.module, "start", None)
+        return start.detach().float() if isinstance(start, Tensor) else None
 
     @property
     def own_readout(self) -> Callable[[Tensor], Tensor] | None:
@@ -43,12 +51,12 @@ class ModuleNetwork:
 
     @torch.no_grad()
     def advance(
-        self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None
+        self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
         kicks = math.sqrt(2 * self.dt) * cells.noises
         for cell, gain in enumerate(cells.gains.tolist()):
-            for shown, draw in zip(evidence, noise, strict=True):
-                step = partial(self._step, shown[:, None], gain)
+            for shown, draw in zip(inputs, noise, strict=True):
+                step = partial(self._step, shown.clone(), gain)
                 # Copies, since rounding follows alignment, and so a cell's place in the tile.
                 x = state[cell].clone()
                 if tangent is None:
@@ -76,38 +84,59 @@ class ModuleNetwork:
             )
         return output[:, 1] - output[:, 0] if shape == (trials, 2) else output.reshape(trials)
 
-    def _step(self, evidence: Tensor, gain: float, state: Tensor) -> Tensor:
-        return self.module.step(state, evidence, gain)
+    def _step(self, inputs: Tensor, gain: float, state: Tensor) -> Tensor:
+        return self.module.step(state, inputs, gain)
 
 
-def make_module(make: Callable[[int], Any], seed: int, device: torch.device) -> Any:
-    """The user's module for one seed, checked against the interface."""
-    with torch.random.fork_rng(devices=[]):
+def module_network(
+    make: Callable[[int], Any], seed: int, dt: float, channels: int, device: torch.device
+) -> ModuleNetwork:
+    """The user's module for one seed, checked against the interface and the task."""
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         module = make(seed)
+    if not hasattr(module, "step"):
+        module = as_recurrent(module, channels)
     units = getattr(module, "units", None)
-    if not (
-        isinstance(module, torch.nn.Module) and isinstance(units, int) and hasattr(module, "step")
-    ):
+    if not (isinstance(module, torch.nn.Module) and isinstance(units, int)):
         raise LeewayError(
-            "A `module` network's call must return a torch module with an integer `units` and a "
-            "method `step(state, evidence, gain)`."
+            "A `module` network's call must return torch's RNN, GRU or LSTM, or a torch module with"
+            " an integer `units` and a method `step(state, inputs, gain)`."
         )
-    ready: Any = module.to(device, torch.float32).eval()
-    state = torch.zeros(2, units, device=device, requires_grad=True)
-    with torch.enable_grad():
-        moved = ready.step(state, state[:, :1].detach(), 1.0)
-        if (
-            not moved.requires_grad
-            or torch.autograd.grad(moved.sum(), state, allow_unused=True)[0] is None
-        ):
-            raise LeewayError(
-                "The module's step has no gradient by its state, so the exponent cannot be"
-                " measured. Remove any no_grad or detach from it."
-            )
-    shape = tuple(moved.shape)
-    if shape != (2, units):
+    network = ModuleNetwork(module.to(device, torch.float32).eval(), dt)
+    state = torch.zeros(_TRIED, units, dtype=torch.float32, device=device)
+    _check_step(network.module, state, state.new_zeros(_TRIED, channels))
+    if (rates := network.rates(state)).ndim != 2 or len(rates) != _TRIED:
         raise LeewayError(
-            f"The module's step turned a (2, {units}) state into {shape}; keep its shape."
+            f"The module's rates turned a {tuple(state.shape)} state into {tuple(rates.shape)};"
+            " return (trial, unit) values."
         )
-    return ready
+    if network.start is not None and network.start.shape != (units,):
+        raise LeewayError(f"The module's start is {tuple(network.start.shape)}, not ({units},).")
+    if network.own_readout:
+        network.own_readout(state)
+    return network
+
+
+@torch.enable_grad()
+def _check_step(module: Any, state: Tensor, inputs: Tensor) -> None:
+    given = f"a {tuple(state.shape)} state and the task's {tuple(inputs.shape)} inputs"
+    state = state.clone().requires_grad_()
+    try:
+        moved = module.step(state, inputs, 1.0)
+    except (RuntimeError, IndexError) as error:
+        raise LeewayError(
+            f"The module's step failed on {given}, as (trial, unit) and (trial, channel): {error}."
+            " Set `task` to one with the channels that it takes."
+        ) from error
+    if (shape := tuple(getattr(moved, "shape", ()))) != state.shape:
+        raise LeewayError(
+            f"The module's step turned {given} into {shape or type(moved).__name__}; keep the"
+            " state's shape."
+        )
+    slopes = moved.requires_grad and torch.autograd.grad(moved.sum(), state, allow_unused=True)[0]
+    if not isinstance(slopes, Tensor):
+        raise LeewayError(
+            "The module's step has no gradient by its state, so the exponent cannot be measured."
+            " Remove any no_grad or detach from it."
+        )

@@ -44,6 +44,10 @@ class Network(Protocol):
     def engine(self) -> Engine: ...
 
     @property
+    def start(self) -> Tensor | None:
+        """The (unit,) state that every trial starts from. Without one, random states settle."""
+
+    @property
     def own_readout(self) -> Linear | Callable[[Tensor], Tensor] | None:
         """Its own output, if it has one, for a (trial, unit) state. Above 0 it chooses +."""
 
@@ -54,12 +58,12 @@ class Network(Protocol):
         """What a readout sees of a (..., trial, unit) state, as a new tensor. It may omit units."""
 
     def advance(
-        self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None
+        self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
         """Move a (cell, trial, unit) state through a stretch of steps, in place.
 
-        Every cell gets the same (step, trial) evidence and standard normal (step, trial, unit)
-        noise. A tangent, shaped as the state, follows the linearised dynamics.
+        Every cell gets the same (step, trial, channel) inputs, and standard normal (step, trial,
+        unit) noise. A tangent, shaped as the state, follows the linearised dynamics.
         """
 
 

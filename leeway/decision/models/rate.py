@@ -23,6 +23,7 @@ class RateNetwork:
     backend: Backend
     readout_units: Tensor | None = None
     own_readout: Linear | None = None
+    start: None = None
 
     @classmethod
     def on(
@@ -46,21 +47,22 @@ class RateNetwork:
         return self.backend.engine
 
     def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
-        yield from stretch.rate_rehearsals(self.units, trials, self.circuit.dt, self.backend.device)
-        yield from sums.rehearsals(self.rates, self.units, trials, self.backend.device)
+        device, channels = self.backend.device, len(self.circuit.input_weights)
+        yield from stretch.rate_rehearsals(self.units, trials, self.circuit.dt, device, channels)
+        yield from sums.rehearsals(self.rates, self.units, trials, device)
 
     def rates(self, state: Tensor) -> Tensor:
         return (state if self.readout_units is None else state[..., self.readout_units]).tanh()
 
     def advance(
-        self, cells: Cells, state: Tensor, evidence: Tensor, noise: Tensor, tangent: Tensor | None
+        self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
-        stretch.RATE.on(self.engine)(self.circuit, cells, state, evidence, noise, tangent)
+        stretch.RATE.on(self.engine)(self.circuit, cells, state, inputs, noise, tangent)
 
 
 def random_coupling(seed: int, units: int) -> Tensor:
     return (Stream(seed, "coupling").normal(units, units) / math.sqrt(units)).fill_diagonal_(0)
 
 
-def random_input_weights(seed: int, units: int) -> Tensor:
-    return Stream(seed, "input weights").normal(1, units)
+def random_input_weights(seed: int, units: int, channels: int = 1) -> Tensor:
+    return Stream(seed, "input weights").normal(channels, units)

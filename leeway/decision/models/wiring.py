@@ -17,7 +17,7 @@ _SWAPS_AN_EDGE = 20
 
 
 def wired_networks(
-    source: Any, edges: xr.Dataset, dt: float, backend: Backend
+    source: Any, edges: xr.Dataset, dt: float, channels: int, backend: Backend
 ) -> Callable[[int], RateNetwork]:
     coupling_of, units = seeded_coupling(edges, source), edges.sizes["unit"]
     receives = torch.zeros(units)
@@ -25,7 +25,7 @@ def wired_networks(
     readout = edges["readout_units"].values.tolist() if source.readout_units else None
 
     def network(seed: int) -> RateNetwork:
-        inputs = receives * random_input_weights(seed, units)
+        inputs = receives * random_input_weights(seed, units, channels)
         return RateNetwork.on(backend, torch.from_numpy(coupling_of(seed)), inputs, dt, readout)
 
     return network

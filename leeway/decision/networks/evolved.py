@@ -1,12 +1,15 @@
 """A controller from the evolution experiment."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
 from leeway.config.base import DataFile, Name
+from leeway.config.formats import Labels
 from leeway.decision.networks.kind import Block, Maker, Source
 from leeway.decision.settings import Network, Procedure
+from leeway.decision.tasks.task import name_of, task_of
 from leeway.errors import LeewayError
 from leeway.jobs.job import Job
 
@@ -20,7 +23,7 @@ _GENOMES = {"descendants": "genome", "founders": "founder_genome", "drift": "dri
 
 class Evolved(Source):
     kind: Literal["evolved"]
-    defaults = {"dt": 1, "frame_time": 1, "frame_size": 1, "pulse_size": 1}
+    defaults = {"dt": 1, "frame_time": 1, "frame_size": 1, "pulse_size": 1, "task": "senses"}
     not_inherited = set(defaults)
     world: Name | None = None
     """One of `evolution.worlds`, by default the first. Each seed tests one random controller."""
@@ -28,6 +31,8 @@ class Evolved(Source):
     """In place of `world`, a file from an earlier study's `evolution` folder."""
     group: Literal["descendants", "founders", "drift"] = "descendants"
     """Which controllers to test. `drift` has mutated as often as descendants, unselected."""
+    input_senses: Labels = ["green 1 right", "green 1 left"]
+    """The sense that each of the task's channels drives."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -39,7 +44,18 @@ class Evolved(Source):
         if network.dt != 1:
             raise ValueError("a controller's step is one tick, so dt should be 1")
 
+    def check_tasks(self, procedure: Procedure) -> None:
+        if (channels := task_of(procedure).channels) != len(self.input_senses):
+            raise LeewayError(
+                f"{name_of(procedure.task)} gives (trial, {channels}) inputs, but the controller"
+                f" takes (trial, {len(self.input_senses)}); name a sense for each in input_senses"
+            )
+
     def check_input(self) -> None:
+        if self.input_senses != type(self).model_fields["input_senses"].default:
+            from leeway.decision.models.evolved import sense_numbers
+
+            sense_numbers(self.input_senses)
         if self.path:
             self.worlds([])
 
@@ -62,9 +78,12 @@ class Evolved(Source):
         arguments = {"source": self, "procedure": own.only(Procedure), "seeds": block.seeds}
         arguments["time"], made = own.chaos_time, {"made": self.makers(block)}
         seconds = 3e-3 * len(block.seeds) * (own.settle_time + own.chaos_time)
-        return [Job("compare", block.subject, function, arguments, made, core_seconds=seconds)]
+        job = Job("compare", block.subject, function, arguments, made, core_seconds=seconds)
+        return [replace(job, tryout=block.tryout())]
 
-    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
+    def build(
+        self, made: "list[xr.Dataset]", dt: float, channels: int, backend: "Backend"
+    ) -> Maker:
         import torch
 
         from leeway.decision.models.evolved import EvolvedNetwork
@@ -78,7 +97,7 @@ class Evolved(Source):
             world = worlds[seed]
             usual = world["usual_senses"].values if "usual_senses" in world else None
             genome = torch.tensor(world[_GENOMES[self.group]].values[0])
-            return EvolvedNetwork.of(genome, usual, backend)
+            return EvolvedNetwork.of(genome, self.input_senses, usual, backend)
 
         return network
 

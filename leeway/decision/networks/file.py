@@ -45,10 +45,12 @@ class File(GraphFormat, Rate):
     def makers(self, block: Block) -> list[Job]:
         return [Job("prepare", block.subject, f"{__name__}:prepare", {"source": self})]
 
-    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
+    def build(
+        self, made: "list[xr.Dataset]", dt: float, channels: int, backend: "Backend"
+    ) -> Maker:
         from leeway.decision.models.wiring import wired_networks
 
-        return wired_networks(self, made[0], dt, backend)
+        return wired_networks(self, made[0], dt, channels, backend)
 
 
 def prepare(source: File) -> "xr.Dataset":

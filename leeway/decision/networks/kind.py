@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from leeway.config.base import Hardware, NonNegative
 from leeway.config.kinds import Kind
+from leeway.config.user_code import Call
 from leeway.decision.settings import Network, Procedure
+from leeway.decision.tasks.task import task_of
+from leeway.jobs.code import Code
 from leeway.jobs.job import Job, Needs
 from leeway.jobs.memory import Memory
 
@@ -23,7 +26,9 @@ class Source(Kind):
 
     keeps_made: ClassVar[bool] = False  # whether the dataset holds what the makers made
 
-    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
+    def build(
+        self, made: "list[xr.Dataset]", dt: float, channels: int, backend: "Backend"
+    ) -> Maker:
         """`made` holds the results of the makers."""
         raise NotImplementedError
 
@@ -42,9 +47,16 @@ class Source(Kind):
     def time_unit(self, procedure: Procedure) -> str:
         return "tick" if procedure.dt == 1 else "tau"
 
-    def tryout(self, block: "Block") -> Job | None:
-        """A job that runs the user's code briefly, so that planning sees what it loads."""
-        return None
+    def tasks(self, procedure: Procedure) -> list[Code | Call]:
+        """Those that it is put to."""
+        return [procedure.task]
+
+    def check_tasks(self, procedure: Procedure) -> None:
+        """Raise ValueError for a task that does not fit. The user's own is run, to see."""
+        task_of(procedure)
+
+    def try_networks(self, procedure: Procedure, seeds: list[int], needs_choice: bool) -> None:
+        """Run any code of the user's that makes them, so that planning sees what it loads."""
 
     def check_entry(self, network: Network) -> None:
         """Raise ValueError for settings of the experiment that do not suit this kind."""
@@ -60,11 +72,12 @@ class Rate(Source):
 
     def check_entry(self, network: Network) -> None:
         # Euler's method turns the decay of a mode with eigenvalue -1 into growth past this step.
-        limit = min(0.5, 1.9 / (1 + max(network.gains)))
+        gain = max([*network.gains, *(cell.gain for cell in network.fixed_points)])
+        limit = min(0.5, 1.9 / (1 + gain))
         if network.dt > limit:
             raise ValueError(
                 f"dt of {network.dt} is too large a step to be stable at gain "
-                f"{max(network.gains):g}; set dt to at most {limit:.3g}"
+                f"{gain:g}; set dt to at most {limit:.3g}"
             )
 
 
@@ -100,8 +113,15 @@ class Block:
             resumes=True,
             core_seconds=len(self.seeds) * core_seconds(self.network, simulated_time),
             memory=memory or self._simulation_memory(),
-            tryout=own["source"].tryout(self),
+            tryout=self.tryout(),
         )
+
+    def tryout(self) -> Job:
+        """Planning runs it for the jobs that involve the user's code, and for no others."""
+        own = self.network
+        arguments = {"source": own.of_kind, "procedure": own.only(Procedure), "seeds": self.seeds}
+        arguments["needs_choice"] = own.readout == "own"
+        return Job("simulate", self.subject, "leeway.decision.runs.tryout:try_out", arguments)
 
     def _simulation_memory(self) -> Memory:
         """Trials and cells are split to fit. The coupling and a readout's regression are not."""

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Literal
 
 from leeway.config.base import UserFunction
-from leeway.decision.networks.kind import Block, Maker, Source
-from leeway.jobs.job import Job
+from leeway.decision.networks.kind import Maker, Source
+from leeway.decision.settings import Procedure
+from leeway.decision.tasks.task import task_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -17,18 +18,25 @@ class Module(Source):
     defaults = {"dt": 1, "frame_time": 1}
     not_inherited = set(defaults)
     call: UserFunction
-    """`file.py:function`, which takes a seed and returns a torch module with a `step`."""
+    """`file.py:function`, from a seed to an RNN, GRU or LSTM, or to a module with a `step`."""
 
     def lacks_a_readout(self) -> None:
         """Only its tryout can tell."""
 
-    def tryout(self, block: Block) -> Job:
-        needs_choice = block.network.readout == "own"
-        arguments = {"call": self.call, "seeds": block.seeds, "needs_choice": needs_choice}
-        return Job("simulate", block.subject, "leeway.decision.runs.tryout:try_modules", arguments)
+    def try_networks(self, procedure: Procedure, seeds: list[int], needs_choice: bool) -> None:
+        from leeway.compute.devices import Backend
+        from leeway.compute.streams import CPU
+        from leeway.decision.models.network import own_readout
 
-    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
-        from leeway.decision.models.module import ModuleNetwork, make_module
+        make = self.build([], procedure.dt, task_of(procedure).channels, Backend(CPU, "torch"))
+        for network in map(make, seeds):
+            if needs_choice:
+                own_readout(network)
+
+    def build(
+        self, made: "list[xr.Dataset]", dt: float, channels: int, backend: "Backend"
+    ) -> Maker:
+        from leeway.decision.models.module import module_network
 
         make = self.call.load()
-        return lambda seed: ModuleNetwork(make_module(make, seed, backend.device), dt)
+        return lambda seed: module_network(make, seed, dt, channels, backend.device)

@@ -22,11 +22,13 @@ class Random(Rate):
     def rough_units(self) -> int:
         return self.units
 
-    def build(self, made: "list[xr.Dataset]", dt: float, backend: "Backend") -> Maker:
+    def build(
+        self, made: "list[xr.Dataset]", dt: float, channels: int, backend: "Backend"
+    ) -> Maker:
         from leeway.decision.models.rate import RateNetwork, random_coupling, random_input_weights
 
         def network(seed: int) -> RateNetwork:
-            inputs = self.input_scale * random_input_weights(seed, self.units)
+            inputs = self.input_scale * random_input_weights(seed, self.units, channels)
             return RateNetwork.on(backend, random_coupling(seed, self.units), inputs, dt)
 
         return network

@@ -1,24 +1,32 @@
 """The report's descriptive answers on a network: a sentence, and then the numbers behind it."""
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from leeway.decision.report import questions
+from leeway.decision.report.animals import comparison
 from leeway.decision.report.hypotheses import of_cells
+from leeway.decision.report.tables import POINT_KINDS
 from leeway.decision.report.verdicts import verdicts
 from leeway.decision.report.wording import cell_name, in_time
-from leeway.report.prose import Answers, Tables, estimate, number, row, rows
+from leeway.report.prose import Answers, Tables, estimate, listing, number, row, rows
 
 _CAUSES = {"nudge": "a nudge alone", "noise": "fresh noise"}
 
 
 def about_a_network(results: xr.Dataset, tables: Tables) -> Answers:
-    return {
+    answers = {
         questions.LEEWAY: _leeway(results, tables),
         **verdicts(results, tables),
         questions.BEARABLE: _bearable(results, tables),
         questions.BEST: _best(tables),
     }
+    if "fixed_points" in tables:
+        answers[questions.MECHANISM] = _fixed_points(tables["fixed_points"])
+    if "animals" in tables:
+        answers[questions.ANIMALS] = comparison(results, tables)
+    return answers
 
 
 def _leeway(results: xr.Dataset, tables: Tables) -> list[str]:
@@ -80,3 +88,18 @@ def _best(tables: Tables) -> list[str]:
     if not of_cells(tables["information"])["above"].any():
         summary = "Nowhere that can be shown: no cell's choices were found to carry information."
     return [summary, *lines]
+
+
+def _fixed_points(counts: pd.DataFrame) -> list[str]:
+    def found(own: pd.DataFrame) -> str:
+        spans = {kind: sorted({own[kind].min(), own[kind].max()}) for kind in POINT_KINDS}
+        return listing(f"{' to '.join(map(str, span))} {kind}" for kind, span in spans.items())
+
+    each = " for each cue" if counts["cue"].nunique() > 1 else ""
+    return [
+        f"A search from its trials found {found(counts)} points in a seed{each}.",
+        *(
+            f"At {cell_name(own.iloc[0])}, in seed {listing(own['seed'].unique())}: {found(own)}"
+            for _, own in counts.groupby(["gain", "noise"])
+        ),
+    ]

@@ -6,6 +6,9 @@ import xarray as xr
 from leeway.decision.combine import signed_counts
 from leeway.decision.measures.observer import is_separable
 from leeway.report.prose import Tables, listing, readable, rows
+from leeway.store.datasets import settings_of
+
+_TIES_A_WEIGHT, _MOST_HASTY = 5, 0.1
 
 
 def absent_flags(results: xr.Dataset) -> list[str]:
@@ -29,6 +32,32 @@ def cell_flags(results: xr.Dataset) -> list[str]:
     if "horizon" in results:  # format 1 defined these otherwise
         flags += _counted(results["horizon_censored"].any("pulse"), censored)
         flags += _counted(results["decision_time"].isnull(), undecided)
+    if "taught_accuracy" in results:
+        target = settings_of(results)["target_accuracy"]
+        if len(failed := results["seed"].values[results["taught_accuracy"].values < target]):
+            flags.append(
+                f"Seeds {listing(failed)} were right on under {target:.0%} of trials in their last"
+                " exam, and are tested as they are; raise max_lessons or units."
+            )
+    return flags
+
+
+def trial_flags(results: xr.Dataset) -> list[str]:
+    flags, ties, weights = [], results["trial_count"].sum().item() // 2, results.sizes["frame"]
+    if ties < _TIES_A_WEIGHT * weights:
+        flags.append(
+            f"Each kernel has {weights} weights from {ties} trials, so it is rough; raise trials."
+        )
+    hasty = (
+        f"over {_MOST_HASTY:.0%} of trials are beyond the bound at the first frame, so their"
+        " reaction times say little of the evidence"
+    )
+    flags += _counted(results["hasty"] > _MOST_HASTY, hasty)
+    if "animal" in results.dims and (count := results["animal_rows_left_out"].item()):
+        flags.append(f"{count} rows of the animals' table lack a value, and are left out.")
+    if "cued_slope" in results:
+        unclear = "the evidence has no clear effect, so their selectivity is undefined"
+        flags += _counted(results["selectivity"].isnull(), unclear)
     return flags
 
 

@@ -11,7 +11,7 @@ from leeway.stats.intervals import holm, median_over_seeds
 
 FEW_FLIPS = 0.05
 # For each test, what is averaged over seeds and the level that it must exceed.
-LEVELS = {"ftle": 0.0, "flips": FEW_FLIPS, "responsive": 0.5}
+LEVELS = {"ftle": 0.0, "flips": FEW_FLIPS, "responsive": 0.5, "slope_gap": 0.0}
 KIN = {
     "effect": ("descendants", "drift"),
     "since the founders": ("descendants", "founders"),
@@ -26,13 +26,16 @@ def level_tests(results: xr.Dataset) -> pd.DataFrame:
 
     def tested(prefix: str) -> dict[str, xr.DataArray]:
         disagree = results[f"{prefix}open_at_tie"].sel(difference="nudge", drop=True) / 2
-        return {name: results[prefix + name] for name in ("ftle", "responsive")} | {
-            "flips": disagree
-        }
+        found = {name: results[prefix + name] for name in ("ftle", "responsive")}
+        if "cued_slope" in results:
+            # Selectivity itself is defined only where the cued slope is large, which would bias it.
+            cued, other = (results[f"{prefix}{each}_slope"] for each in ("cued", "distractor"))
+            found["slope_gap"] = abs(cued) - abs(other)
+        return found | {"flips": disagree}
 
     own, known = tested(""), tested("known_")
     return pd.concat(
-        [above([own[name], known[name]], LEVELS[name]).assign(quantity=name) for name in LEVELS],
+        [above([own[name], known[name]], LEVELS[name]).assign(quantity=name) for name in own],
         ignore_index=True,
     )
 

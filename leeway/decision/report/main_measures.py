@@ -17,6 +17,7 @@ _AS_THEY_ARE = {
     "mutual_information": "information",
     "decodable_information": "decodable information",
     "flexibility": "flexibility",
+    "evidence_age": "age of evidence",
 }
 
 
@@ -39,7 +40,9 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
         best = best_gain(scores(results, scoring.weights)).where(present)
         flags += _edge_flags(best, results["gain"])
         measures = {
-            "leeway": measure(longest.sel(difference="nudge", drop=True), "leeway from a nudge"),
+            "leeway_from_nudge": measure(
+                longest.sel(difference="nudge", drop=True), "leeway from a nudge"
+            ),
             "leeway_from_noise": measure(
                 longest.sel(difference="noise", drop=True), "leeway from noise"
             ),
@@ -49,6 +52,8 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
             "decides": Measure(time.notnull().where(present), "share that decide", is_share=True),
             "decision_time": measure(time.fillna(np.inf), "decision time", infinite="never"),
         }
+    if "cued_slope" in results:
+        measures["selectivity"] = measure(results["selectivity"], "selectivity")
     return Measured("Decision", measures, {"gain": 1, "noise": 0}, flags)
 
 

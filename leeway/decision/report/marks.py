@@ -7,6 +7,7 @@ import pandas as pd
 import seaborn as sns
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
@@ -68,11 +69,13 @@ def outline(ax: Axes, table: pd.DataFrame, column: str, label: str) -> None:
 
 
 def with_key(figure: Figure, undefined: str | None = None) -> Figure:
-    """`undefined` says what grey means, and is shown if any cell is grey."""
+    """A key to the heatmaps. `undefined` says what grey means, if any cell is grey."""
     handles: dict[str, Any] = {}
     for ax in figure.axes:
+        if not ax.collections or not isinstance(ax.collections[0], QuadMesh):
+            continue
         handles |= dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
-        if undefined and any(np.ma.is_masked(each.get_array()) for each in ax.collections[:1]):
+        if undefined and np.ma.is_masked(ax.collections[0].get_array()):
             handles[undefined] = Patch(color=_UNDEFINED)
     if handles:
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)

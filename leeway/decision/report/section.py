@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import xarray as xr
 
 from leeway.decision.report import answers
-from leeway.decision.report.flags import absent_flags, cell_flags, chaos_flags
+from leeway.decision.report.flags import absent_flags, cell_flags, chaos_flags, trial_flags
 from leeway.decision.report.tables import tabulate
 from leeway.decision.settings import Scoring
 from leeway.jobs.code import Code
@@ -18,7 +18,7 @@ def network_section(results: xr.Dataset, figures: Sequence[Code], scoring: Scori
         return Section.about("Decision", results, {}, flags)
     results = results.sortby(["gain", "noise"]).isel(seed=results["present"].values)
     tables = tabulate(results, scoring)
-    flags += cell_flags(results) + chaos_flags(results, tables)
+    flags += cell_flags(results) + chaos_flags(results, tables) + trial_flags(results)
     section = Section.about("Decision", results, tables, flags)
     section.origin["weights"] = scoring.weights.model_dump_json()
     section.add_figures(figures, results, tables)

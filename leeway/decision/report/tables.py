@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 from leeway.decision.combine import signed_counts
 from leeway.decision.measures import mean_field
 from leeway.decision.measures.psychometrics import ideal_observer
+from leeway.decision.report.animals import animal_table
 from leeway.decision.report.hypotheses import information_tests, kin_tests, level_tests
 from leeway.decision.report.scores import at_middle_pulse, frames_of, score_table
 from leeway.decision.settings import Scoring
@@ -19,8 +20,10 @@ from leeway.store.datasets import settings_of
 
 _AS_THEY_ARE = [
     *("ftle", "flip_probability", "horizon", "slope", "bias", "lapse", "flexibility"),
-    *("mutual_information", "decodable_information"),
+    *("mutual_information", "decodable_information", "evidence_age", "bound"),
+    *("selectivity", "cued_slope", "distractor_slope"),
 ]
+POINT_KINDS = ["stable", "unstable", "slow"]
 
 
 def tabulate(results: xr.Dataset, scoring: Scoring) -> dict[str, pd.DataFrame]:
@@ -37,11 +40,19 @@ def tabulate(results: xr.Dataset, scoring: Scoring) -> dict[str, pd.DataFrame]:
             for pulse in results["pulse"].values
         ),
         "psychometric": psychometric(results),
+        "reactions": reactions(results),
+        "kernel": median_over_seeds(
+            results["kernel"] / np.sqrt((results["kernel"] ** 2).sum("frame"))
+        ),
         "information": information_tests(results),
         "score": score_table(results, scoring.weights),
     }
     if "spectrum" in results and results["spectrum"].notnull().any():
         tables["spectrum"] = spectra(results)
+    if "point_state" in results and results["explained_variance"].notnull().any():
+        tables["fixed_points"] = fixed_points(results)
+    if "animal" in results.dims:
+        tables["animals"] = animal_table(results)
     if "kin_ftle" in results:
         tables["kin"] = kin_tests(results)
     if settings_of(results)["kind"] == "random":
@@ -57,6 +68,7 @@ def cells(results: xr.Dataset) -> pd.DataFrame:
         driven_ftle=results["driven_ftle"].sel(driving_coherence=1, drop=True),
         tied_ftle=results["driven_ftle"].sel(driving_coherence=0, drop=True),
         decision_time=results["decision_time"].fillna(np.inf),
+        median_reaction_time=results["median_reaction_time"].fillna(np.inf),
         accuracy=results["accuracy_over_time"].isel(time=-1, drop=True),
         top_accuracy=strongest["accuracy"],
     )
@@ -76,6 +88,33 @@ def flip_curves(results: xr.Dataset) -> pd.DataFrame:
     curves = [median_over_seeds(quiet[name]) for name in ("flips_over_time", "flips_by_size")]
     table = pd.concat(curves).query("seeds > 0").assign(noise=quiet["noise"].item())
     return table[["gain", "noise", "flip_time", "nudge", "estimate", "low", "high", "seeds"]]
+
+
+def reactions(results: xr.Dataset) -> pd.DataFrame:
+    times, counts = results["reaction_time"], results["reaction_count"]
+    reached = counts.sum("outcome")
+    quantities = {
+        f"time, {each}": times.sel(outcome=each, drop=True) for each in times["outcome"].values
+    }
+    quantities["accuracy at the bound"] = counts.sel(outcome="right", drop=True) / reached
+    quantities["censored"] = 1 - reached / results["trial_count"].sum("side")
+    return median_over_seeds(xr.Dataset(quantities).to_dataarray("quantity"))
+
+
+def point_kinds(results: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Which of the points are of each kind."""
+    fixed, stable = results["point_is_fixed"], results["point_unstable"] == 0
+    among = (fixed == 1) & stable, (fixed == 1) & ~stable, fixed == 0
+    return dict(zip(POINT_KINDS, among, strict=True))
+
+
+def fixed_points(results: xr.Dataset) -> pd.DataFrame:
+    """How many were found, for each seed, cell and cue."""
+    table = xr.Dataset(point_kinds(results)).sum("point").to_dataframe().reset_index()
+    table = table.rename(columns=lambda name: name.removeprefix("inspected_"))
+    return table[table["seed"].isin(results["seed"].values)][
+        ["seed", "gain", "noise", "cue", *POINT_KINDS]
+    ]
 
 
 def spectra(results: xr.Dataset) -> pd.DataFrame:

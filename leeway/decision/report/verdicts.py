@@ -10,7 +10,7 @@ from leeway.report.prose import Answers, Tables, estimate, listing, row, rows
 from leeway.report.verdict import Finding, verdict
 
 # Effects below these would not matter.
-_EXPONENT, _FLIPS, _BITS, _RISE = 0.01, 2 * FEW_FLIPS, 0.01, 0.05
+_EXPONENT, _FLIPS, _BITS, _RISE, _SLOPE = 0.01, 2 * FEW_FLIPS, 0.01, 0.05, 0.5
 _STABLE, _DEAF, _BOTH = "integrator", "deaf chaotic map", "integrator beside a chaotic map"
 
 
@@ -22,7 +22,11 @@ def verdicts(results: xr.Dataset, tables: Tables) -> Answers:
         questions.INFORMED: informed(results, tables),
         questions.RESPONSIVE: responsive(rows(tests, quantity="responsive")),
     }
-    return answers | ({questions.SELECTION: selection(tables["kin"])} if "kin" in tables else {})
+    if "cued_slope" in results:
+        answers[questions.SELECTIVE] = selective(tables, rows(tests, quantity="slope_gap"))
+    if "kin" in tables:
+        answers[questions.SELECTION] = selection(tables["kin"])
+    return answers
 
 
 def chaotic(tests: pd.DataFrame) -> list[str]:
@@ -111,6 +115,26 @@ def responsive(tests: pd.DataFrame) -> list[str]:
         _control(tests, _BOTH, "in_chaos", "share responsive"),
         _seeds(cells),
         ruled_out=(cells["calm"] | cells["below"]).all(),
+    )
+
+
+def selective(tables: Tables, tests: pd.DataFrame) -> list[str]:
+    cells = of_cells(tests)
+    top = _clearest(cells, "above")
+    there = row(tables["cells"], quantity="selectivity", gain=top["gain"], noise=top["noise"])
+    return verdict(
+        f"the evidence sways it more than the distractor in {cells['above'].sum()} of"
+        f" {len(cells)} cells",
+        "the distractor sways it about as much as the evidence does, or more, in every cell",
+        Finding(
+            cells["above"].any(),
+            f"The gap between the two slopes is {estimate(top)} at {cell_name(top)}, where"
+            f" selectivity is {estimate(there)}",
+        ),
+        _control(tests, "integrator of both streams", "above", "gap"),
+        _control(tests, _STABLE, "above", "gap"),
+        _seeds(cells),
+        ruled_out=_at_most(cells, _SLOPE).all(),
     )
 
 

@@ -9,15 +9,18 @@ from leeway.decision.models.known import SYSTEMS, KnownSystems
 from leeway.decision.networks.kind import Maker, Source
 from leeway.decision.runs.battery import simulate_tile
 from leeway.decision.settings import Battery, Grid, Probes
+from leeway.jobs.code import Code
 from leeway.store.datasets import quantity
 from leeway.store.saves import Saves
 
 if TYPE_CHECKING:
     from leeway.compute.devices import Backend
 
+_CONTEXT = Code("leeway.decision.tasks.context", "make")
+
 
 class _Known(Source):
-    def build(self, made: list[xr.Dataset], dt: float, backend: "Backend") -> Maker:
+    def build(self, made: list[xr.Dataset], dt: float, channels: int, backend: "Backend") -> Maker:
         return lambda seed: KnownSystems(dt)
 
 
@@ -26,8 +29,8 @@ def simulate_controls(battery: Battery, probes: Probes, seeds: list[int]) -> xr.
     tile = simulate_tile(
         [],
         _Known(),
-        battery.model_copy(update={"readout": "own"}),
-        probes.model_copy(update={"nudge_sizes": []}),
+        battery.model_copy(update={"readout": "own", "task": _CONTEXT}),
+        probes.model_copy(update={"nudge_sizes": [], "keep_trials": 0}),
         Grid.model_construct(gains=list(range(len(SYSTEMS))), noises=[0]),
         seeds,
         Hardware(device="cpu"),

@@ -13,6 +13,7 @@ from leeway.decision.models.evolved import EvolvedNetwork
 from leeway.decision.models.network import Cells
 from leeway.decision.networks.evolved import Evolved
 from leeway.decision.settings import Procedure
+from leeway.decision.tasks.task import task_of
 from leeway.store.datasets import quantity
 
 _CONTROLLERS, _TRIALS = 4, 32  # of each group in a seed, and for each controller
@@ -22,7 +23,7 @@ def compare_kin(
     made: list[xr.Dataset], source: Evolved, procedure: Procedure, time: float, seeds: list[int]
 ) -> xr.Dataset:
     """At gain 1 and without noise, as they lived. A world of format 1 gives nothing to compare."""
-    worlds = source.worlds(made)
+    worlds, task = source.worlds(made), task_of(procedure)
     if "drift_genome" not in worlds[seeds[0]]:
         return xr.Dataset()
     cell = Cells(*torch.tensor([[1.0], [0.0]], dtype=torch.float32))
@@ -30,9 +31,10 @@ def compare_kin(
     with computing_on(Hardware(device="cpu")) as backend:
 
         def exponent(genome: torch.Tensor, seed: int) -> float:
-            network = EvolvedNetwork.of(genome, worlds[seed]["usual_senses"].values, backend)
-            trials = Trials(network, procedure, cell, seed, "kin", range(_TRIALS))
-            silence = trials.silence(time)
+            usual = worlds[seed]["usual_senses"].values
+            network = EvolvedNetwork.of(genome, source.input_senses, usual, backend)
+            trials = Trials(network, task, procedure, cell, seed, "kin", range(_TRIALS))
+            silence = trials.presented(trials.no_evidence(time), "silence")
             found = follow_with_exponent(trials, torch.clone, silence, "", [len(silence)], time)
             return found[1].mean().item()
 

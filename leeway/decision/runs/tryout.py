@@ -1,17 +1,9 @@
-"""Making the user's modules while planning, to check them and to see which files they load."""
+"""Running the user's tasks and modules while planning, to check them and see what they load."""
 
-import torch
-
-from leeway.config.user_code import Call
-from leeway.decision.models.module import ModuleNetwork, make_module
-from leeway.decision.models.network import own_readout
+from leeway.decision.networks.kind import Source
+from leeway.decision.settings import Procedure
 
 
-def try_modules(call: Call, seeds: list[int], needs_choice: bool) -> None:
-    make = call.load()
-    for seed in seeds:
-        network = ModuleNetwork(make_module(make, seed, torch.device("cpu")), dt=1)
-        state = torch.zeros(3, network.units)
-        network.rates(state)
-        if callable(choice := own_readout(network) if needs_choice else network.own_readout):
-            choice(state)
+def try_out(source: Source, procedure: Procedure, seeds: list[int], needs_choice: bool) -> None:
+    source.check_tasks(procedure)
+    source.try_networks(procedure, seeds, needs_choice)

@@ -10,7 +10,8 @@ from leeway.stats.intervals import median_over_seeds
 
 
 @drawing(
-    "Learning the task. The loss on each fresh batch, at gain 1. Guessing gives 0.69.",
+    "Learning the task. The loss on each fresh batch, at gain 1, over the seeds that are still"
+    " learning. Guessing gives 0.69.",
     when=lambda results, tables: "learning_loss" in results,
     place=90,
 )

@@ -1,0 +1,83 @@
+"""torch's own recurrent networks, without a wrapper."""
+
+import pytest
+import torch
+from torch import nn
+
+import leeway
+from leeway.compute.streams import CPU
+from leeway.decision.models.module import module_network
+from leeway.decision.models.network import Cells
+from tests.decision.built import BRIEF, Integrator, decide
+
+
+class Model(nn.Module):
+    def __init__(self, rnn, outputs=2, between=lambda h: h):
+        super().__init__()
+        self.rnn, self.head, self.between = rnn, nn.Linear(rnn.hidden_size, outputs), between
+
+    def forward(self, inputs):
+        return self.head(self.between(self.rnn(inputs)[0]))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: nn.RNN(3, 5),
+        lambda: nn.RNN(3, 5, nonlinearity="relu", bias=False),
+        lambda: nn.GRU(3, 5, 2, batch_first=True),
+        lambda: nn.LSTM(3, 5, 2),
+    ],
+)
+@torch.no_grad()
+def test_steps_and_choices_are_torchs_own_and_gain_scales_the_loops(make):
+    network = module_network(lambda seed: Model(make()), 0, 1, 3, CPU)
+    inputs, rnn = (
+        torch.randn(9, 4, 3, generator=torch.Generator().manual_seed(0)),
+        network.module.rnn,
+    )
+    state = network.start.repeat(1, 4, 1)
+    cell = Cells(torch.tensor([2.0]), torch.zeros(1))
+    network.advance(cell, state, inputs, torch.zeros(9, 4, network.units), torch.ones_like(state))
+    for layer in rnn.all_weights:
+        layer[1] *= 2
+    last = rnn(inputs.transpose(0, 1))[0][:, -1] if rnn.batch_first else rnn(inputs)[0][-1]
+    torch.testing.assert_close(
+        network.own_readout(state[0]), network.module.head(last).diff()[:, 0]
+    )
+
+
+def test_a_pair_has_its_own_readout_and_a_bare_network_has_none():
+    assert decide((nn.LSTM(1, 3), nn.Linear(3, 1)), trials=126).attrs["readout"] == "own"
+    assert decide(nn.GRU(1, 3), trials=126).attrs["readout"] == "fitted"
+
+
+class WrongChoice(Integrator):
+    def choice(self, state):
+        return state.repeat(1, 3)
+
+
+@pytest.mark.parametrize(
+    ("module", "message"),
+    [
+        (nn.GRU(4, 3), r"takes \(trial, 4\) inputs, but the task gives \(trial, 1\)"),
+        (nn.GRU(1, 3, bidirectional=True), "bidirectional"),
+        (Model(nn.GRU(1, 3), outputs=3), r"\(trial, 3\) into \(trial, 3\)"),
+        (Model(nn.GRU(1, 3), between=lambda h: 2 * h), "forward does not give"),
+        ((nn.Linear(1, 3), nn.GRU(3, 3), nn.Linear(3, 1)), "weights besides"),
+        ((nn.GRU(1, 3), nn.ReLU(), nn.Linear(3, 1)), "layers besides"),
+        (Integrator(hears=nn.Linear(4, 1)), r"\(7, 1\) state and the task's \(7, 1\) inputs"),
+        (Integrator(hears=lambda inputs: inputs[:, 0]), r"into \(7, 7\)"),
+        (WrongChoice(), r"choice turned a \(7, 1\) state into \(7, 3\)"),
+    ],
+)
+def test_a_module_that_would_be_misread_is_refused(module, message):
+    with pytest.raises(leeway.LeewayError, match=message):
+        decide(module)
+
+
+def test_the_examples_gru_heeds_its_cue(pytestconfig):
+    entry = {"kind": "module", "call": f"{pytestconfig.rootpath}/examples/gru.py:trained"}
+    results = leeway.decide(entry, task="context", **BRIEF | {"trials": 1008}).squeeze()
+    assert results["accuracy"].sel(coherence=1) > 0.95
+    assert results["selectivity"] > 0.8
