@@ -201,6 +201,8 @@ class Faulty(nn.Linear):
                 return outputs / 0
             case "racing":
                 return outputs.clone().put_(torch.tensor([0]), outputs[0, :1])
+            case "drops":
+                return nn.functional.dropout(outputs, 0.4, self.training)
             case "raises":
                 raise KeyError("oops")
         return outputs
@@ -243,6 +245,15 @@ def test_a_faulty_model_is_refused_before_any_job(fault, words, monkeypatch):
 def test_bad_settings_name_their_fix(settings, words):
     with pytest.raises(leeway.LeewayError, match=words):
         leeway.train(CNN | settings)
+
+
+def test_dropout_outside_a_layer_is_named_and_left_alone():
+    target = CNN | {"model": lambda: nn.Sequential(nn.Dropout(0), Faulty("drops"))}
+    results = leeway.train(target, metrics=[], **BRIEF | {"masks": 3})
+    assert (results["variance_within"].sel(dropout=0.4) > 0).all()
+    assert leeway.load_network(results, 0)[0].p == 0
+    with pytest.raises(leeway.LeewayError, match="dropout outside them"):
+        leeway.train(target, dropout=[0])
 
 
 def test_errors_and_flags_name_the_users_file(tmp_path):

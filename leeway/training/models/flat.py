@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.modules.dropout import _DropoutNd
 
 from leeway.training.alignment.inputs import tensors_in
 from leeway.training.alignment.states import State, state_of
+from leeway.training.models.dropout import dropout_layers
 
 
 class FlatModule:
@@ -15,7 +15,8 @@ class FlatModule:
     A buffer that float32 cannot hold, such as a mask of infinities, is taken to be constant.
     """
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, fixed_dropout: float = 0) -> None:
+        """`fixed_dropout` is a rate outside its layers. With one, no rate is ever changed."""
         self.module = module
         parameters = [name for name, _ in module.named_parameters()]
         saved = state_of(module)
@@ -23,9 +24,10 @@ class FlatModule:
         self._names = [*parameters, *buffers]
         self._sizes = [saved[name].numel() for name in self._names]
         self.size, self.parameter_count = sum(self._sizes), sum(self._sizes[: len(parameters)])
-        self._rates = {place: getattr(*place) for place in _dropout_rates(module)}
-        self.highest_dropout = float(max(self._rates.values(), default=0))
-        self.has_dropout = bool(self._rates)
+        rates = {place: getattr(*place) for place in dropout_layers(module)}
+        self.highest_dropout = float(max([fixed_dropout, *rates.values()]))
+        self._rates = {} if fixed_dropout else rates
+        self.scales_dropout = bool(self._rates)
 
     @torch.no_grad()
     def load(self, vector: Tensor) -> None:
@@ -69,13 +71,3 @@ class FlatModule:
 
 def _fits(buffer: Tensor) -> bool:
     return bool(buffer.isfinite().all() and (buffer.float().to(buffer.dtype) == buffer).all())
-
-
-def _dropout_rates(module: nn.Module) -> list[tuple[nn.Module, str]]:
-    """Each layer that has a rate, with the name of its attribute."""
-    return [
-        (part, "p" if isinstance(part, _DropoutNd) else "dropout")
-        for part in module.modules()
-        if isinstance(part, _DropoutNd | nn.MultiheadAttention)
-        or (isinstance(part, nn.RNNBase) and part.num_layers > 1)
-    ]

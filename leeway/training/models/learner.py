@@ -16,6 +16,7 @@ from leeway.config.user_code import Call
 from leeway.errors import LeewayError
 from leeway.jobs.tryouts.running import blaming
 from leeway.training.models.criterion import Criterion
+from leeway.training.models.dropout import DropoutCalls
 from leeway.training.models.own import OwnNetwork, Recipe
 from leeway.training.models.perceptron import Perceptron, sample_rows
 from leeway.training.settings import Architecture
@@ -127,7 +128,11 @@ def _own_network(
         raise LeewayError(f"Before any training, the outputs of {model} are not finite.")
     class_dim = _class_dim(list(outputs.shape), data, criterion, model)
     width = math.prod(outputs.shape[1:])
-    return replace(network, criterion=replace(criterion, class_dim=class_dim), width=width)
+    with DropoutCalls() as calls:
+        network.under_masks(network.flat.vector().cpu().numpy(), rows, seed=0, rate=0, masks=1)
+    recipe = replace(recipe, fixed_dropout=calls.highest)
+    criterion = replace(criterion, class_dim=class_dim)
+    return OwnNetwork(recipe, recipe.build(0, device), criterion, device, width)
 
 
 def _class_dim(found: list[int], data: xr.Dataset, criterion: Criterion, model: Call) -> int:

@@ -30,6 +30,7 @@ class Recipe:
     input_shape: list[int]  # of one row
     whole_inputs: bool  # such as tokens
     classifies: bool
+    fixed_dropout: float = 0  # the highest rate that is not a layer's
 
     @classmethod
     def from_json(cls, text: str, model: Call) -> Self:
@@ -57,7 +58,7 @@ class Recipe:
                 module(self.fed(torch.zeros(2, *self.input_shape)))
             if not any(weight.requires_grad for weight in module.parameters()):
                 raise LeewayError(f"The module from {self.model} has no parameters to learn.")
-            return FlatModule(module.to(device))
+            return FlatModule(module.to(device), self.fixed_dropout)
 
     @cached_property
     def _make(self) -> Callable[..., Any]:

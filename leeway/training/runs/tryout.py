@@ -1,6 +1,5 @@
 """Trying the user's code while planning, to refuse what would fail and to see what it loads."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 import xarray as xr
-from torch.overrides import TorchFunctionMode
 from torch.utils.flop_counter import FlopCounterMode
 
 from leeway.compute.devices import Backend
@@ -44,7 +42,7 @@ def try_model(
     if isinstance(network, OwnNetwork):
         inputs, _ = learner.rows()
         _require_all_in_its_state(network, inputs)
-        rates = _dropout_rates(network, inputs, regimen.dropout if sets_dropout else None)
+        rates = _dropout_rates(network, regimen.dropout if sets_dropout else None)
         regimen = regimen.model_copy(update={"dropout": rates})
         with FlopCounterMode(display=False) as counter:
             list(network.scores(network.flat.vector(), inputs))
@@ -107,37 +105,12 @@ def _require_repeats(learner: Learner, architecture: Architecture, regimen: Regi
         )
 
 
-def _dropout_rates(
-    network: OwnNetwork, inputs: torch.Tensor, wanted: list[float] | None
-) -> list[float]:
+def _dropout_rates(network: OwnNetwork, wanted: list[float] | None) -> list[float]:
     """Those that are wanted, if the model can have them, or else the highest that it has."""
-    flat, weights = network.flat, network.flat.vector().numpy()
-    with _DropoutCalls() as unscalable:
-        network.under_masks(weights, inputs.numpy(), seed=0, rate=0, masks=1)
-    own = max([flat.highest_dropout, *unscalable.rates])
-    if wanted and wanted != [own] and (any(unscalable.rates) or not flat.has_dropout):
+    own = network.flat.highest_dropout
+    if wanted and wanted != [own] and not network.flat.scales_dropout:
         raise LeewayError(
             f"`dropout` sets the rate of dropout layers, and {network.recipe.model} has"
-            f" {'dropout outside them' if own else 'none'}. Add those, or set `dropout: [{own:g}]`."
-        )
-    if own != flat.highest_dropout and flat.highest_dropout:
-        raise LeewayError(
-            f"The highest dropout in {network.recipe.model} is not in a layer; use nn.Dropout."
+            f" {'dropout outside them' if own else 'none'}. Use those, or set `dropout: [{own:g}]`."
         )
     return wanted or [own]
-
-
-class _DropoutCalls(TorchFunctionMode):
-    """Notes the rates that functions such as `F.dropout` are called with."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.rates: list[float] = []
-
-    def __torch_function__(
-        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        if "dropout" in getattr(function, "__name__", "") and kwargs.get("training"):
-            self.rates.append(float(kwargs["p"]))
-        return function(*args, **kwargs)

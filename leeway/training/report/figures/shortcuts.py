@@ -35,10 +35,12 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
         ax.set(title=_TITLES.get(name, name), xlabel="rounds seen")
     style.legend(figure, "predictor")
     lowest = min(-1, table[["estimate", "low"]].min(axis=None))
+    ticks = [tick for tick in (-1e6, -1e3, -1, -0.5, 0, 0.5, 1) if tick >= lowest]
     for ax, dropout in zip(axes[::4], dropouts, strict=True):
         ax.set_ylabel(f"skill, at dropout {dropout:g}")
     for ax in axes:
         style.guide(ax, SHORTCUT_SKILL)
         ax.set_yscale("symlog", linthresh=1, linscale=6)
+        ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
         ax.set_ylim(1.2 * lowest, 3)
     return figure
