@@ -20,6 +20,6 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     style.bands(ax, tables["stability"], "progress", "dropout")
     style.guide(ax, STABLE_BELOW)
     name = "error barrier" if "twin_path_error" in results else "barrier, over the fall in loss"
-    ax.set(xlabel="share of training before the shuffles change", ylabel=name, ylim=(0, None))
+    ax.set(xlabel="share of training before the shuffles change", ylabel=name)
     style.legend(figure, "dropout")
     return figure
