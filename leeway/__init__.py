@@ -24,6 +24,7 @@ _HOMES = {
     "lyapunov_spectrum": "decision.measures.lyapunov",
     "mutual_information": "decision.measures.information",
     "permutations": "training.alignment.calls",
+    "plot": "plots",
     "simulate": "api",
     "summarise": "tables",
     "train": "api",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from leeway.errors import DamagedFile as DamagedFile
     from leeway.errors import LeewayError as LeewayError
     from leeway.own_passes import double_pass as double_pass
+    from leeway.plots import plot as plot
     from leeway.store.formats import load as load
     from leeway.sweeps.stacking import at_point as at_point
     from leeway.tables import contrast as contrast

@@ -1,7 +1,7 @@
 """Numbers as they appear in the report's sentences."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,10 @@ def readable(setting: object) -> str:
         case dict():
             return ", ".join(f"{key}: {readable(part)}" for key, part in setting.items())
     return str(setting)
+
+
+def in_a_row(settings: Sequence[object]) -> str:
+    return listing(map(readable, settings), most=len(settings))
 
 
 def rounded(table: pd.DataFrame) -> pd.DataFrame:

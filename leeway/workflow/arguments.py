@@ -6,10 +6,20 @@ from leeway.errors import LeewayError
 from leeway.workflow.config_files import check_config_file
 from leeway.workflow.environment import WORKFLOW
 
-_COMMANDS = {"check", "status", "prune"}
+_COMMANDS = {"check", "export", "prune", "status"}
 _OWN_OPTIONS = {"--yes", "--show-snakemake"}
 _TARGETS = {"all", "training", "decision", "evolution", "figures", "report"}
 _SETTING_CORES = ("-c", "--cores", "-j", "--jobs", "--profile", "--executor")
+
+
+def without_export_folder(words: list[str]) -> tuple[Path | None, list[str]]:
+    """The folder that follows `export` or `export demo`, and the other words."""
+    if "export" not in words[:2] or words[0].startswith("-"):
+        return None, words
+    at = 2 if "demo" in words[:2] else 1
+    if not words[at:] or words[at].startswith("-"):
+        raise LeewayError("Name a folder to export to, as in: leeway export paper")
+    return Path(words[at]).expanduser().absolute(), words[:at] + words[at + 1 :]
 
 
 def snakemake_arguments(words: list[str]) -> tuple[set[str], list[str]]:

@@ -7,10 +7,12 @@ import sys
 import uuid
 from argparse import Namespace
 from contextlib import chdir, nullcontext, redirect_stderr
+from pathlib import Path
 
 import leeway
+from leeway.errors import LeewayError
 from leeway.workflow import environment, site, terminal
-from leeway.workflow.arguments import snakemake_arguments
+from leeway.workflow.arguments import snakemake_arguments, without_export_folder
 from leeway.workflow.environment import WORKFLOW
 
 _USAGE = """\
@@ -27,6 +29,7 @@ Commands, which take the same --configfile and --profile:
   check    try this machine, or one small job on each kind of node, and measure their speed
   status   show what is done, running, queued and failed, and the time left
   prune    list the files that the config no longer uses; with --yes, delete them
+  export   write figures, tables, methods and datasets for a paper, into a folder that you name
   init     write config.yaml, profiles and examples here, to edit
 
 Targets: training, decision, evolution, figures, report (the default), or a file.
@@ -48,16 +51,19 @@ def main() -> None:
 
 def _run(words: list[str]) -> None:
     environment.use_writable_caches()
+    folder, words = without_export_folder(words)
     own, arguments = snakemake_arguments(words)
+    if "export" in own and not folder:
+        raise LeewayError("export comes first, as in: leeway export paper --configfile mine.yaml")
     if "demo" in own:
         _copy_here("examples/sunspots.csv", quietly=True)
     options = _parsed(arguments)
     if options.executor in (None, "local"):
         os.environ[site.LOCAL] = "1"
-    if own & {"status", "prune"}:
+    if own & {"status", "prune", "export"}:
         options.configfile = [path.absolute() for path in options.configfile or []]
         with chdir(options.directory or "."):
-            _inspect(own, options)
+            _inspect(own, options, folder)
         return
 
     from snakemake.cli import main as snakemake
@@ -76,7 +82,7 @@ def _run(words: list[str]) -> None:
                 sys.exit(1)
 
 
-def _inspect(own: set[str], options: Namespace) -> None:
+def _inspect(own: set[str], options: Namespace, export_folder: Path | None) -> None:
     """The commands that need the plan, but no workflow."""
     from leeway.validation import read_study
     from leeway.workflow.config_files import merged_config
@@ -84,10 +90,15 @@ def _inspect(own: set[str], options: Namespace) -> None:
     from leeway.workflow.prune import prune
     from leeway.workflow.status import status
 
-    study = read_study(merged_config(options.configfile, options.config))
+    config = merged_config(options.configfile, options.config)
+    study = read_study(config)
     place = site.Site.of(study.device, options.set_resources, options.jobs, options.cores)
     plan = Plan.of(study, for_gpu=bool(place.gpu_stages))
-    if "status" in own:
+    if export_folder:
+        from leeway.workflow.export import export
+
+        print(export(export_folder, config, study, plan))
+    elif "status" in own:
         print(status(plan, place))
     else:
         prune(plan, delete="--yes" in own and not options.dryrun)

@@ -14,10 +14,11 @@ from leeway.report.section import Section
 from leeway.store.datasets import settings_of
 
 
-def world_section(results: xr.Dataset, figures: Sequence[Code], template: Path) -> Section:
+def world_section(results: xr.Dataset, figures: Sequence[Code], template: Path | None) -> Section:
     tables = tabulate(results)
     section = Section.about("Evolution", results, tables, world_flags(results))
-    section.pages = {f"watch/{section.title}.html": watch_page(results, template)}
+    if template:
+        section.pages = {f"watch/{section.title}.html": watch_page(results, template)}
     section.add_figures(figures, results, tables)
     section.answers = answers.about_a_world(tables, settings_of(results)["plasticity"])
     return section
