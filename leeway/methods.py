@@ -23,9 +23,9 @@ _GENERAL = (
     " statistic. In a double pass, two copies of a system got identical evidence for, against or"
     " neutral between two outcomes, and differed by a small nudge or by fresh noise. Leeway is the"
     " lesser of the response to the evidence, and twice the share of pairs that disagree on neutral"
-    " evidence less that on decisive evidence. It was reported where its lower 95% bound over seeds,"
-    f" with Bonferroni's correction for all cells of an experiment, exceeded {LEAST_LEEWAY}. Every"
-    f" verdict needed {FEWEST_SEEDS} seeds, and had a null and a positive control."
+    " evidence less that on decisive evidence. It was reported where its lower 95% bound over"
+    f" seeds, with Bonferroni's correction for all cells of an experiment, exceeded {LEAST_LEEWAY}."
+    f" Every verdict needed {FEWEST_SEEDS} seeds, and had a null and a positive control."
 )
 
 

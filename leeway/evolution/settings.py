@@ -20,6 +20,7 @@ from leeway.config.base import (
 MAX_SLOTS = 2**19  # in one job
 MOST_COPIED_SLOTS = 300_000  # that the tests put on a GPU at once, unless one copy has more
 FORK_SIZE = 16  # the fork takes dozens of copies of a world, so it takes the smallest
+CLEAR_PREFERENCE = 0.1  # 55% of the bids for one colour
 Energy = Annotated[Whole, Field(ge=0, le=10**6)]
 Ticks = Annotated[Count, Field(le=10**8)]
 

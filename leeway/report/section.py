@@ -48,7 +48,7 @@ class Section:
         if "leeway" in results:
             pooled = pooled_passes(results)
             tables["leeway"] = with_bounds(pooled)
-            section.passes = _named_cells(pooled, results["leeway"].dims)
+            section.passes = _named_cells(pooled, results["leeway"].dims, _as_entry(results))
         return section
 
     def add_figures(self, files: Sequence[Code], *material: Any) -> None:
@@ -81,7 +81,14 @@ class Section:
         return vars(self) | written | {"products": [*products, *self.pages]}
 
 
-def _named_cells(pooled: pd.DataFrame, dims: Sequence[Hashable]) -> list[dict[str, Any]]:
+def _as_entry(results: xr.Dataset) -> str:
+    name = settings_of(results)["name"]
+    return f"{name} (decoded)" if results.attrs.get("readout") == "fitted" else name
+
+
+def _named_cells(
+    pooled: pd.DataFrame, dims: Sequence[Hashable], entry: str
+) -> list[dict[str, Any]]:
     """The cells that were measured, with their place in words: experiments differ in their axes."""
     axes = [str(dim) for dim in dims if dim not in ("seed", "difference")]
 
@@ -89,7 +96,7 @@ def _named_cells(pooled: pd.DataFrame, dims: Sequence[Hashable]) -> list[dict[st
         return listing(f"{axis.removeprefix('swept_')} {readable(cell[axis])}" for axis in axes)
 
     return [
-        {"cell": place(cell)} | {key: cell[key] for key in cell if key not in axes}
+        {"entry": entry, "cell": place(cell)} | {key: cell[key] for key in cell if key not in axes}
         for cell in pooled[pooled["seeds"] > 0].to_dict("records")
     ]
 

@@ -47,6 +47,7 @@ def about_a_contrast(found: Contrast) -> list[str]:
         _with_entries_swapped(found.differences),
         _with_planted_difference(found.differences),
         seeds,
+        ruled_out=_all_within_their_spread(found),
     )
     return [*lines, *(_difference_in(found, name) for name in found.measures)]
 
@@ -58,12 +59,22 @@ def _with_entries_swapped(differences: np.ndarray) -> Finding:
 
 
 def _with_planted_difference(differences: np.ndarray) -> Finding:
-    """Every mean is taken away, and the row with the most seeds is given a known one."""
+    """Every mean is taken away. Of the rows that vary, the one with most seeds gets a known one."""
     by_seed = pd.DataFrame(differences.T)
-    planted, row = by_seed - by_seed.mean(), by_seed.count().idxmax()
-    planted[row] += by_seed[row].std() or 1
+    varies = by_seed.nunique() > 1
+    planted, row = by_seed - by_seed.mean(), (by_seed.count() * varies).idxmax()
+    # Where no row varies, a difference of any size stands out.
+    planted[row] += by_seed[row].std() if varies.any() else 1
     p, differs = simultaneous_means(planted.to_numpy().T).loc[row, ["p_corrected", "differs"]]
     return Finding(differs, f"A planted difference of one standard deviation has p = {number(p)}")
+
+
+def _all_within_their_spread(found: Contrast) -> bool:
+    """Whether every tested row rules out a difference of its own standard deviation."""
+    table, spread = found.table, pd.DataFrame(found.differences).std(axis=1)
+    is_small = (table["low"] > -spread) & (table["high"] < spread)
+    is_nothing = (table["estimate"] == 0) & (spread == 0)
+    return bool((is_small | is_nothing)[table["p_corrected"].notna()].all())
 
 
 def _difference_in(found: Contrast, name: str) -> str:

@@ -82,13 +82,20 @@ def forked(genome, pairs, ticks, **more):
     return fork.preferences(lab, clones(lab, genome), record_probe(lab), tests)
 
 
-def test_forked_seers_have_leeway_from_noise_and_none_from_a_nudge_that_changes_no_action():
+def test_forked_seers_follow_reasons_and_only_noise_parts_them():
     found = forked(SEER, 6, 400)
     np.testing.assert_array_equal(found[..., 0], found[..., 1])
     passes = fork.double_pass(found)
     assert (passes.reason_response == 1).all()
     assert passes.leeway[:, 0].tolist() == [0, 0]
-    assert passes.leeway[:, 1].mean() > 0.3
+    assert (found[:, 1, :, 0] * found[:, 1, :, 2] < 0).any()
+
+
+def test_only_clear_preferences_disagree():
+    found = np.zeros((1, 3, 2, 3)) + np.reshape([-0.5, 0, 0.5], (3, 1, 1))
+    found[0, 1] = [[0.3, -0.05, -0.2], [-0.02, 0.04, 0.9]]
+    passes = fork.double_pass(found)
+    assert (passes.leeway.tolist(), passes.reason_response.tolist()) == ([[0, 1]], [[1, 1]])
 
 
 def test_a_large_nudge_parts_the_copies_and_the_blind_never_choose():

@@ -27,7 +27,8 @@ class MainMeasures:
 
 
 def results(*at_each_gain, name="a", device="CPU"):
-    time = xr.DataArray(np.array(at_each_gain), {"gain": [1.0, 2.0], "seed": range(8)})
+    seeds = range(len(at_each_gain[0]))
+    time = xr.DataArray(np.array(at_each_gain), {"gain": [1.0, 2.0], "seed": seeds})
     return xr.Dataset(
         {"time": time}, attrs={"settings": json.dumps({"name": name}), "device": device}
     )
@@ -96,6 +97,18 @@ def test_a_contrast_fills_the_points_that_differ_and_says_so():
     assert positive.startswith("Positive control, failed")  # eight seeds are too few for it
     assert "at gain 2, a difference of 5 [" in detail
     assert detail.endswith("higher in 1 and lower in 0 of 2 cells")
+
+
+@pytest.mark.parametrize(
+    ("seeds", "shift", "answer"),
+    [(6, 1.2, "Cannot"), (6, 0, "Cannot"), (32, 1.2, "Yes"), (32, 0, "No")],
+)
+def test_a_contrast_says_no_only_where_it_could_have_said_yes(seeds, shift, answer):
+    spread = np.linspace(-1, 1, seeds) / np.linspace(-1, 1, seeds).std()
+    own, other = results(0 * spread, shift + spread), results(0 * spread, 0 * spread, name="b")
+    lines = contrast_section(own, other, [], MainMeasures).answers["Does a differ from b?"]
+    assert lines[0].startswith(answer)
+    assert lines[3].startswith("Positive control, passed") == (seeds == 32)
 
 
 def test_a_contrast_without_results_has_a_flag_and_no_figure():

@@ -22,8 +22,8 @@ def clauses(network: Network) -> list[str | None]:
         f" {network.trial_time:g} in all, at coherences {in_a_row(network.coherences)}",
         f"choices were read from {_READOUTS[network.readout]}, with noise of"
         f" {network.readout_noise:g} on each unit",
-        f"a cell's psychometric curve had {network.trials:,} trials, and its exponent, flips, control"
-        f" and double pass {network.settled_states():,} each",
+        f"a cell's psychometric curve had {network.trials:,} trials, and its exponent, flips,"
+        f" control and double pass {network.settled_states():,} each",
         f"the exponent was measured over {network.chaos_time:g}, and control after pulses of"
         f" {in_a_row(network.pulse_sizes())} that lasted {network.pulse_time:g}",
         f"copies differed by a nudge of {network.nudge:g} a unit or by fresh noise, and chose after"

@@ -10,7 +10,7 @@ from torch import Tensor
 from leeway.evolution.engines.batch import Worlds
 from leeway.evolution.measures.laboratory import Laboratory, changed_copies, nudge, redraw_events
 from leeway.evolution.measures.probe import green_preference
-from leeway.evolution.settings import FORK_SIZE, Tests
+from leeway.evolution.settings import CLEAR_PREFERENCE, FORK_SIZE, Tests
 from leeway.evolution.worlds.genomes import mirrored
 from leeway.evolution.worlds.state import NEVER, Laws
 from leeway.stats.double_pass import DIFFERENCES, DoublePass, count_passes
@@ -52,11 +52,17 @@ def preferences(lab: Laboratory, genomes: Tensor, probe: Tensor, tests: Tests) -
 
 
 def double_pass(preference: np.ndarray) -> DoublePass:
-    """By seed and difference. A pair counts if both of its copies lived."""
+    """By seed and difference. A pair counts if both of its copies lived.
+
+    A slight preference comes and goes within one copy, so its sign would fake a coin. Two copies
+    disagree only if both preferences are clear; otherwise the stronger one speaks for both.
+    """
     by_copy = np.moveaxis(preference, -1, 1).reshape(len(preference), len(COPIES), -1)
     first, second = by_copy[:, :1], by_copy[:, 1:]
+    are_clear = np.minimum(abs(first), abs(second)) > CLEAR_PREFERENCE
+    one, other = (np.where(are_clear, each, first + second) > 0 for each in (first, second))
     reason = np.repeat(REASONS, preference.shape[2])
-    return count_passes(reason, first > 0, second > 0, ~np.isnan(first + second))
+    return count_passes(reason, one, other, ~np.isnan(first + second))
 
 
 def _worths(laws: Laws, reason: int) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """What a paper's methods say of one world."""
 
-from leeway.evolution.settings import World
+from leeway.evolution.settings import CLEAR_PREFERENCE, World
 
 
 def clauses(world: World) -> list[str | None]:
@@ -9,7 +9,7 @@ def clauses(world: World) -> list[str | None]:
     fork = (
         f"the double pass had {world.fork_pairs} pairs of copies for each seed and reason, which"
         f" evolved for {world.fork_ticks:,} ticks after a nudge of {world.nudge:g} or with other"
-        " random events"
+        f" random events, and disagreed only if both preferences were beyond ±{CLEAR_PREFERENCE}"
     )
     return [
         "recurrent controllers with 53 senses, 24 hidden units and 8 actions evolved for"

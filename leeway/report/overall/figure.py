@@ -16,7 +16,8 @@ CAPTION = (
     " is high where they part when reasons tie, and yet both follow a reason. Each entry is shown"
     " at its clearest cell, with a 95% interval that allows for all the cells of its experiment."
     f" A point is filled if that lies above {LEAST_LEEWAY}, the dotted line. The known systems went"
-    " through the same code."
+    " through the same counting and bounds. A network marked as decoded has no output of its own,"
+    " so a fitted readout chose for it."
 )
 _TITLES = {"nudge": "from a nudge alone", "noise": "from fresh noise"}
 

@@ -50,13 +50,12 @@ class Search:
         positive = row(self.controls, system=HAS_LEEWAY[self.difference])
         nulls = self.controls[self.controls["system"] != positive["system"]]
         null = nulls.sort_values(["low", "estimate"]).iloc[-1]
-        place = f", at {top['cell']}" if top["cell"] else ""
-        return verdict(
+        lines = verdict(
             f"{listing(found['entry'])} {'has' if len(found) == 1 else 'have'} leeway",
             f"leeway is below {number(LEAST_LEEWAY)} in every cell",
             Finding(
                 not found.empty,
-                f"The clearest of {len(self.cells):,}: {estimate(top)} for {top['entry']}{place}",
+                f"The clearest of {len(self.cells):,}: {_in_words(top)}",
             ),
             Finding(
                 null["low"] > LEAST_LEEWAY,
@@ -68,3 +67,10 @@ class Search:
             int(self.cells["seeds"].max()),
             ruled_out=bool((self.cells["high"] < LEAST_LEEWAY).all()),
         )
+        return lines + [_in_words(own) for _, own in best.iterrows() if len(best) > 1]
+
+
+def _in_words(cell: pd.Series) -> str:
+    return f"{estimate(cell)} for {cell['entry']}" + (
+        f", at {cell['cell']}" if cell["cell"] else ""
+    )

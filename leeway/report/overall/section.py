@@ -27,9 +27,7 @@ _ACTIVITIES = {"Training": "training", "Decision": "deciding", "Evolution": "evo
 def overall_section(sections: list[dict[str, Any]]) -> Section:
     section = Section("Leeway", "all entries")
     cells = [
-        {"experiment": each["experiment"], "entry": each["title"], **cell}
-        for each in sections
-        for cell in each["passes"]
+        {"experiment": each["experiment"], **cell} for each in sections for cell in each["passes"]
     ]
     if not cells:
         section.summary = "No entry went through the double pass, so there is no answer."

@@ -29,8 +29,8 @@ def _optimizer(target: Target) -> str | None:
     options = {key: value for key, value in target.optimizer.items() if key not in ("name", "lr")}
     return (
         f"it learned by {target.optimizer['name']}{f' ({readable(options)})' if options else ''} at"
-        f" a rate of {target.regimen.learning_rate:g} on a {target.schedule} schedule, in batches of"
-        f" {target.batch_size}" + (f", with the loss `{target.loss}`" if target.loss else "")
+        f" a rate of {target.regimen.learning_rate:g} on a {target.schedule} schedule, in batches"
+        f" of {target.batch_size}" + (f", with the loss `{target.loss}`" if target.loss else "")
     )
 
 

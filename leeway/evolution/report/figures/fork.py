@@ -4,6 +4,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.evolution.report.questions import FORK
+from leeway.evolution.settings import CLEAR_PREFERENCE
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, estimate
@@ -19,7 +20,7 @@ _REASONS = {
 
 @drawing(
     "The fork. Each point is a pair of copies of one population, placed by how much each came to"
-    " prefer green to purple. The two disagree in the shaded quarters.",
+    " prefer green to purple. The two clearly disagree in the shaded corners.",
     when=lambda results, tables: "fork" in tables and tables["leeway"]["seeds"].all(),
     place=5,
     table="leeway",
@@ -28,10 +29,11 @@ _REASONS = {
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(2, height=2.7, sharex=True, sharey=True)
     leeway, reach = tables["leeway"].set_index("difference"), abs(results["preference"]).max()
-    edge = 1.06 * reach.item() or 1
+    edge = max(1.06 * reach.item(), 2 * CLEAR_PREFERENCE)
     for ax, (difference, words) in zip(axes, _DIFFERENCES.items(), strict=True):
-        for side in -edge, edge:
-            ax.fill_between([0, side], 0, -side, color="0.93", linewidth=0)
+        for side in -1, 1:
+            near, far = side * CLEAR_PREFERENCE, side * edge
+            ax.fill_between([near, far], -near, -far, color="0.93", linewidth=0)
         for reason, (name, colour, marker) in _REASONS.items():
             pair = results["preference"].sel(reason=reason, copy=["first", difference])
             first, second = pair.values.reshape(-1, 2).T
