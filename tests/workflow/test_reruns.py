@@ -15,10 +15,12 @@ import xarray as xr
 from leeway.jobs.leeway_code import modules, reachable
 from tests.workflow.studies import METRIC, TABLE, planned
 
+SUMMING_UP = {"draw study": 1, "report": 1}
+
 
 def downstream(experiment):
     drawings = 2 if experiment == "training" else 1  # the target's, and the causes of divergence
-    return {f"combine {experiment}": 1, f"draw {experiment}": drawings, "report": 1}
+    return {f"combine {experiment}": 1, f"draw {experiment}": drawings} | SUMMING_UP
 
 
 RETRAINED = {"train training": 4, "compare training": 4} | downstream("training")
@@ -112,7 +114,7 @@ def test_a_changed_data_file_reruns_its_target(study, pending):
         ("leeway/training/engines/round_cpu.py", RETRAINED),
         ("leeway/decision/measures/passes.py", {"simulate decision": 1} | downstream("decision")),
         ("leeway/training/metrics/raw.py", {"compare training": 3} | downstream("training")),
-        ("leeway/decision/report/figures/maps.py", {"draw decision": 1, "report": 1}),
+        ("leeway/decision/report/figures/maps.py", {"draw decision": 1} | SUMMING_UP),
     ],
 )
 def test_a_changed_source_file_reruns_the_stages_that_read_it(pending, edit, module, jobs):
@@ -132,7 +134,7 @@ def test_editing_ones_own_metric_reruns_no_training(study, pending):
 
 def test_changed_score_weights_run_no_simulation(study, pending):
     study.config["decision"]["weights"] = {"horizon": 3}
-    assert pending() == {"draw decision": 1, "report": 1}
+    assert pending() == {"draw decision": 1} | SUMMING_UP
 
 
 def test_a_setting_changed_and_changed_back_gives_each_its_own_results(study, finished):
