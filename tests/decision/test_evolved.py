@@ -14,7 +14,11 @@ from leeway.compute.devices import Backend
 from leeway.compute.streams import CPU
 from leeway.decision.models.evolved import EvolvedNetwork
 from leeway.decision.models.network import Cells
+from leeway.decision.report import figures
+from leeway.decision.report.section import network_section
+from leeway.decision.settings import Scoring
 from leeway.evolution.worlds.genomes import founder_genomes
+from leeway.report.plan import figures_in
 
 FORMAT_1 = Path(__file__).parents[1] / "store" / "format-1" / "evolution.nc"
 BRIEF = {"seeds": 1, "gains": [1], "noises": [0], "trials": 126, "max_lag": 2, "durations": [5]}
@@ -105,6 +109,18 @@ def test_the_spectrum_agrees_with_the_exponent_where_attractors_differ(tmp_path)
     results = leeway.decide(world(tmp_path / "w.nc", bistable), **settings)
     assert -2.2 < results["ftle"].item() < -1.3  # between the two attractors' -2.27 and -1.05
     assert results["spectrum"].max() == pytest.approx(results["ftle"].item(), abs=0.25)
+
+
+def test_a_seed_whose_world_died_out_is_flagged_and_the_others_are_drawn(tmp_path):
+    alive = xr.load_dataset(world(tmp_path / "w.nc", genome(**SEES))["path"])
+    alive.reindex(seed=[1, 0]).to_netcdf(tmp_path / "half.nc")
+    entry = {"kind": "evolved", "path": tmp_path / "half.nc", "fixed_points": [{"gain": 1}]}
+    results = leeway.decide(entry, keep_trials=4, **BRIEF | {"seeds": [1, 0]})
+    assert results["present"].values.tolist() == [False, True]
+    section = network_section(results, figures_in(figures), Scoring())
+    assert "worlds died out" in section.flags[0]
+    assert section.tables["fixed_points"][["seed", "stable"]].to_numpy().tolist() == [[0, 1]]
+    assert "seed 0" in section.figures["fixed_points"].caption
 
 
 def test_a_world_of_the_first_format_is_decoded_and_has_no_drift():

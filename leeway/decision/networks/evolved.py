@@ -92,14 +92,17 @@ class Evolved(Source):
 
         def network(seed: int) -> EvolvedNetwork:
             """The first of the seed's random sample. It is NaN if the world died out."""
-            if seed not in worlds:
-                raise LeewayError(f"{self.path} has no seed {seed}; set seeds to {list(worlds)}.")
-            world = worlds[seed]
+            world = self.world_of(seed, worlds)
             usual = world["usual_senses"].values if "usual_senses" in world else None
             genome = torch.tensor(world[_GENOMES[self.group]].values[0])
             return EvolvedNetwork.of(genome, self.input_senses, usual, backend)
 
         return network
+
+    def world_of(self, seed: int, worlds: "dict[int, xr.Dataset]") -> "xr.Dataset":
+        if seed not in worlds:
+            raise LeewayError(f"{self.path} has no seed {seed}; set seeds to {list(worlds)}.")
+        return worlds[seed]
 
     def worlds(self, made: "list[xr.Dataset]") -> "dict[int, xr.Dataset]":
         """Each seed's results from the evolution experiment."""

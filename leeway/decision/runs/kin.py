@@ -23,7 +23,8 @@ def compare_kin(
     made: list[xr.Dataset], source: Evolved, procedure: Procedure, time: float, seeds: list[int]
 ) -> xr.Dataset:
     """At gain 1 and without noise, as they lived. A world of format 1 gives nothing to compare."""
-    worlds, task = source.worlds(made), task_of(procedure)
+    evolved, task = source.worlds(made), task_of(procedure)
+    worlds = {seed: source.world_of(seed, evolved) for seed in seeds}
     if "drift_genome" not in worlds[seeds[0]]:
         return xr.Dataset()
     cell = Cells(*torch.tensor([[1.0], [0.0]], dtype=torch.float32))
