@@ -38,6 +38,7 @@ def kernel(stem, backend):
         ((33, 64, 40, 16), 100, 32, {}),
         ((33, 40, 5), 30, 7, {}),
         ((2, 4, 4, 1), 70, 64, {"mesh": True}),
+        ((13, 12, 37, 2), 70, 64, {}),
         ((70, 130, 66, 80), 170, 150, {"classifies": True, "mesh": True}),
     ],
 )
@@ -71,6 +72,17 @@ def test_a_round_in_which_many_units_never_fire(fused, silent):
     assert_close(losses, round_torch.train_round(problem, plain, order), rtol=1e-4, atol=0)
     assert_close(fast.state[:, 1], plain.state[:, 1], rtol=1e-3, atol=1e-6)
     assert torch.equal(fast.state[:, 1] == 0, plain.state[:, 1] == 0)
+
+
+@pytest.mark.parametrize("scale", [0.1, 3, 30, 1e4])
+def test_classes_whose_logits_lie_far_apart(fused, scale):
+    problem = cases.problem((3, 7, 40), 50, device=fused.device, dropout=[0], classifies=True)
+    plain = problem.first_runs([0, 1])
+    problem.network.layers(plain.weights)[-1][0].mul_(scale)
+    fast, order = plain.select(np.arange(2)), shuffles(plain.order_keys, plain.rounds, 50)
+    losses = kernel("training.engines.round", fused).train_round(problem, fast, order)
+    assert_close(losses, round_torch.train_round(problem, plain, order), rtol=2e-6, atol=0)
+    assert_close(fast.state[:, 1], plain.state[:, 1], rtol=1e-4, atol=1e-7 * scale)
 
 
 def test_rows_may_be_stored_column_by_column(fused):

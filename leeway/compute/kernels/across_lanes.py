@@ -1,5 +1,6 @@
-"""Operations on numba's vectors that mix lanes: transposing, summing and testing."""
+"""Operations on numba's vectors that mix lanes: gathering, transposing, summing and testing."""
 
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -23,18 +24,42 @@ _WITHIN_FOURS = [
 _OF_FOURS = [[four + k for four in range(odd, 2 * REGISTER, 8) for k in range(4)] for odd in (0, 4)]
 
 
+def _item(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
+    values = context.make_array(kind)(context, builder, array)
+    return cgutils.get_item_pointer(context, builder, kind, values, index)
+
+
+def _chosen(context: Any, builder: Any, kind: Any, rows: Any, first: Any) -> list[Any]:
+    """rows[first : first + REGISTER], as indices."""
+    places = (builder.add(first, first.type(k)) for k in range(REGISTER))
+    numbers = (builder.load(_item(context, builder, kind, rows, at)) for at in places)
+    return [context.cast(builder, each, kind.dtype, types.intp) for each in numbers]
+
+
 @intrinsic
-def transpose_square(_: Any, out: Any, array: Any, rows: Any) -> TypeAndCode:
-    """out[i, j] = array[rows[j], i], for i and j below REGISTER."""
+def gathered(_: Any, array: Any, rows: Any, first: Any, column: Any) -> TypeAndCode:
+    """array[rows[first : first + REGISTER], column]."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        line = _LINE(ir.Undefined)
+        for lane, row in enumerate(_chosen(context, builder, rows, *arguments[1:3])):
+            value = builder.load(_item(context, builder, array, arguments[0], row, arguments[3]))
+            line = builder.insert_element(line, value, cgutils.int32_t(lane))
+        return line
+
+    return Vector(REGISTER)(array, rows, types.intp, types.intp), code
+
+
+@intrinsic
+def transpose_square(
+    _: Any, out: Any, corner: Any, array: Any, rows: Any, first: Any, column: Any
+) -> TypeAndCode:
+    """out[corner + (i, j)] = array[rows[first + j], column + i], for i and j below REGISTER."""
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def address(which: int, *index: Any) -> Any:
-            kind = signature.args[which]
-            values = context.make_array(kind)(context, builder, arguments[which])
-            return cgutils.get_item_pointer(context, builder, kind, values, index)
-
-        def line(which: int, row: Any) -> Any:
-            return builder.bitcast(address(which, row, cgutils.intp_t(0)), _LINE.as_pointer())
+        def line(which: int, *index: Any) -> Any:
+            at = _item(context, builder, signature.args[which], arguments[which], *index)
+            return builder.bitcast(at, _LINE.as_pointer())
 
         def unzipped(lines: Any, masks: list[list[int]]) -> list[Any]:
             for _ in range(len(lines).bit_length() - 1):
@@ -42,43 +67,56 @@ def transpose_square(_: Any, out: Any, array: Any, rows: Any) -> TypeAndCode:
                 lines = [shuffle(builder, a, b, mask) for mask in masks for a, b in pairs]
             return lines
 
-        chosen = (builder.load(address(2, cgutils.intp_t(k))) for k in range(REGISTER))
-        lines = [
-            builder.load(line(1, context.cast(builder, row, rows.dtype, types.intp)), align=4)
-            for row in chosen
-        ]
+        top, left = cgutils.unpack_tuple(builder, arguments[1])
+        chosen = _chosen(context, builder, rows, *arguments[3:5])
+        lines = [builder.load(line(2, row, arguments[5]), align=4) for row in chosen]
         fours = [unzipped(lines[at : at + 4], _WITHIN_FOURS) for at in range(0, REGISTER, 4)]
         for offset, alike in enumerate(zip(*fours, strict=True)):
             for four, values in enumerate(unzipped(alike, _OF_FOURS)):
-                builder.store(values, line(0, cgutils.intp_t(4 * four + offset)), align=4)
+                row = builder.add(top, top.type(4 * four + offset))
+                builder.store(values, line(0, row, left), align=4)
 
-    return types.void(out, array, rows), code
+    index = types.intp
+    return types.void(out, types.UniTuple(index, 2), array, rows, index, index), code
 
 
 @intrinsic
-def dots(_: Any, shared: Any, a: Any, b: Any, c: Any, d: Any) -> TypeAndCode:
-    """The dot products of one vector with four others, which share the work of summing lanes."""
+def partial_dot(_: Any, a: Any, b: Any) -> TypeAndCode:
+    """One register, whose lanes add up to the dot product."""
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def in_one_register(other: Any) -> Any:
-            factors = (_registers(builder, each) for each in (arguments[0], other))
-            total, *rest = (builder.fmul(x, y, flags=FUSE) for x, y in zip(*factors, strict=True))
-            for part in rest:
-                total = builder.fadd(total, part, flags=FUSE)
-            return total
+        factors = (_registers(builder, each) for each in arguments)
+        terms = [builder.fmul(x, y, flags=FUSE) for x, y in zip(*factors, strict=True)]
+        return reduce(partial(builder.fadd, flags=FUSE), terms)
 
-        def add_neighbours(left: Any, right: Any) -> Any:
-            return builder.fadd(*(shuffle(builder, left, right, mask) for mask in _WITHIN_FOURS))
+    return Vector(REGISTER)(a, b), code
 
-        a, b, c, d = map(in_one_register, arguments[1:])
-        sums = add_neighbours(add_neighbours(a, b), add_neighbours(c, d))
-        while (half := sums.type.count // 2) >= 4:
+
+@intrinsic
+def total(_: Any, vector: Any) -> TypeAndCode:
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (sums,) = arguments
+        while half := sums.type.count // 2:
             halves = (shuffle(builder, sums, sums, range(at, at + half)) for at in (0, half))
             sums = builder.fadd(*halves)
-        lanes = [builder.extract_element(sums, cgutils.int32_t(k)) for k in range(4)]
-        return context.make_tuple(builder, signature.return_type, lanes)
+        return builder.extract_element(sums, cgutils.int32_t(0))
 
-    return types.UniTuple(types.float32, 4)(shared, a, b, c, d), code
+    return types.float32(vector), code
+
+
+@intrinsic
+def totals(_: Any, square: Any) -> TypeAndCode:
+    """The total of each register in a vector of REGISTER registers. They share their shuffles."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lines = _registers(builder, arguments[0])
+        while len(lines) > 1:
+            masks = _WITHIN_FOURS if len(lines) > REGISTER // 4 else _OF_FOURS
+            pairs = zip(lines[::2], lines[1::2], strict=True)
+            lines = [builder.fadd(*(shuffle(builder, *two, m) for m in masks)) for two in pairs]
+        return lines[0]
+
+    return Vector(REGISTER)(square), code
 
 
 @intrinsic

@@ -23,6 +23,7 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 # For parts of a kernel. They never allocate, so they can skip numba's reference counting.
 INLINE = {"forceinline": True, "_nrt": False, **_OPTIONS}
 inline = register_jitable(**INLINE)
+view = register_jitable(**INLINE | {"_nrt": True})  # for a part that returns a view
 
 for _function in arithmetic.SHARED:
     inline(_function)

@@ -8,23 +8,31 @@ Where a function takes `zero`, that vector is as wide as the rows that it works 
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+from numba.np.arrayobj import populate_array
 
-from leeway.compute.kernels.across_lanes import dots, transpose_square
+from leeway.compute.kernels.across_lanes import totals, transpose_square
 from leeway.compute.kernels.cpu import inline
 from leeway.compute.kernels.vectors import (
     FULL_WIDTH,
+    FUSE,
     LANES,
     REGISTER,
+    TypeAndCode,
     load_like,
     loader,
+    only_first,
+    repeated,
     store,
     zeros,
 )
 
-HALF = LANES // 2
-_load_half = loader(HALF)
-Four = tuple[Any, Any, Any, Any]
+STRIP = 2 * REGISTER  # the columns that add_row_products takes at a time
+_SUMS = 4 * LANES  # the floats that are summed at once, which fill half the registers
+_load_square = loader(REGISTER**2)
 
 
 @register_jitable
@@ -35,32 +43,91 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     return buffer[skip : skip + rows * columns].reshape(rows, columns)
 
 
-@inline
-def four_of(rows: np.ndarray, at: int) -> Four:
-    """rows[at : at + 4], with the last standing in for any past the end."""
-    last = len(rows) - 1
-    return (
-        rows[np.uintp(min(at, last))],
-        rows[np.uintp(min(at + 1, last))],
-        rows[np.uintp(min(at + 2, last))],
-        rows[np.uintp(min(at + 3, last))],
-    )
+@intrinsic
+def matrix_at(_: Any, flat: Any, start: Any, rows: Any, columns: Any) -> TypeAndCode:
+    """flat[start:][: rows * columns].reshape(rows, columns), without numba's call into C."""
+    matrix = flat.copy(ndim=2)
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = context.make_array(flat)(context, builder, arguments[0])
+        view, size = context.make_array(matrix)(context, builder), whole.itemsize
+        data, strides = (
+            builder.gep(whole.data, arguments[1:2]),
+            [builder.mul(arguments[3], size), size],
+        )
+        populate_array(view, data, list(arguments[2:]), strides, size, meminfo=None)
+        return view._getvalue()
+
+    return matrix(flat, types.intp, types.intp, types.intp), code
 
 
-@inline
-def four_products(left: np.ndarray, rows: Four, right: np.ndarray, terms: Any, zero: Any) -> Four:
-    """Four rows of left[:, terms] @ right[terms]."""
-    sums = zero, zero, zero, zero
-    for term in terms:
-        sums = _add_multiples(sums, left, rows, term, load_like(right, (np.uintp(term), 0), zero))
-    return sums
+@intrinsic
+def tile_of(_: Any, rows: Any, at: Any, zero: Any) -> TypeAndCode:
+    """As many of rows[at:] as have room for their sums. The last stands in for any past the end."""
+    tile = types.UniTuple(types.intp, _SUMS // zero.lanes)
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, first = context.make_array(rows)(context, builder, arguments[0]), arguments[1]
+        last, places = builder.sub(array.nitems, first.type(1)), [first]
+        for k in range(1, len(tile)):
+            place = builder.add(first, first.type(k))
+            places.append(builder.select(builder.icmp_signed("<", place, last), place, last))
+        items = (cgutils.get_item_pointer(context, builder, rows, array, [at]) for at in places)
+        numbers = [context.cast(builder, builder.load(at), rows.dtype, types.intp) for at in items]
+        return context.make_tuple(builder, tile, numbers)
+
+    return tile(rows, types.intp, zero), code
+
+
+@intrinsic
+def products(_: Any, left: Any, rows: Any, right: Any, terms: Any, zero: Any) -> TypeAndCode:
+    """A vector of left[row, terms] @ right[terms] for each of a tuple of rows.
+
+    `terms` is an array of them, or a count to take the first so many.
+    """
+    is_listed, result = isinstance(terms, types.Array), types.UniTuple(zero, len(rows))
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def item(which: int, *index: Any) -> Any:
+            kind = signature.args[which]
+            array = context.make_array(kind)(context, builder, arguments[which])
+            return cgutils.get_item_pointer(context, builder, kind, array, index)
+
+        count = arguments[3]
+        if is_listed:
+            count = context.make_array(terms)(context, builder, count).nitems
+        sums = [cgutils.alloca_once_value(builder, arguments[4]) for _ in rows]
+        with cgutils.for_range(builder, count) as loop:
+            term = loop.index
+            if is_listed:
+                term = context.cast(builder, builder.load(item(3, term)), terms.dtype, types.intp)
+            start = builder.bitcast(item(2, term, term.type(0)), zero.machine_type.as_pointer())
+            line = builder.load(start, align=4)
+            for row, total in zip(cgutils.unpack_tuple(builder, arguments[1]), sums, strict=True):
+                factor = repeated(builder, builder.load(item(0, row, term)), zero.lanes)
+                product = builder.fmul(factor, line, flags=FUSE)
+                builder.store(builder.fadd(builder.load(total), product, flags=FUSE), total)
+            body = builder.block
+        if is_listed:
+            _keep_rolled(builder.module, body.terminator)
+        return context.make_tuple(builder, result, [builder.load(total) for total in sums])
+
+    return result(left, rows, right, terms, zero), code
+
+
+def _keep_rolled(module: Any, back_branch: Any) -> None:
+    """Unrolling costs a loop of five terms more than it saves."""
+    option = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = loop, option  # LLVM knows a loop's options by this reference to itself
+    back_branch.set_metadata("llvm.loop", loop)
 
 
 @inline
 def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """out[:, :LANES] = left @ right. Rows are taken in fours, so there must be a multiple."""
     for row in range(0, len(left), 4):
-        sums = four_products(left[row:], (0, 1, 2, 3), right, range(len(right)), zeros(FULL_WIDTH))
+        sums = products(left[row:], (0, 1, 2, 3), right, len(right), zeros(FULL_WIDTH))
         for k in range(4):
             store(out, (row + k, 0), sums[k])
 
@@ -73,73 +140,33 @@ def add_row_products(
     right: np.ndarray,
     numbers: np.ndarray,
     turned: np.ndarray,
-    zero: Any,
 ) -> None:
-    """out[rows] += left[rows] @ right.T. `numbers` counts up from 0.
+    """out[rows] += left[rows] @ right.T, through `turned`, which is scratch space of (term, STRIP).
 
-    Most rows of a wide right go through `turned`, scratch space of (term, HALF). The others are
-    summed across lanes, which takes twice as long a product but needs no transposing.
+    `numbers` counts up from 0. It and `right` need STRIP spare rows, and `out` as many floats.
     """
-    wide = len(right) - len(right) % HALF if len(left) > 2 else 0
-    for column in range(0, wide, HALF):
-        for row in range(0, HALF, REGISTER):
-            for lane in range(0, len(turned), REGISTER):
-                transpose_square(turned[lane:, row:], right[:, lane:], numbers[column + row :])
-        for at in range(0, len(rows), 8):
-            _add_eight_products(
-                out[:, column:], left, four_of(rows, at), four_of(rows, at + 4), turned
-            )
-    for column in range(wide, len(right), 4):
-        others = _load_four(right, four_of(numbers[: len(right)], column), zero)
-        for row in rows:
-            sums, into = dots(load_like(left, (row, 0), zero), *others), out[row, column:]
-            for k in range(4):
-                if k < len(into):
-                    into[k] += sums[k]
+    zero = zeros((0, 0))
+    for column in range(0, len(right), STRIP):
+        for part in range(0, min(STRIP, len(right) - column), REGISTER):
+            for term in range(0, len(turned), REGISTER):
+                transpose_square(turned, (term, part), right, numbers, column + part, term)
+        at = 0
+        while at < len(rows):
+            tile = tile_of(rows, at, zero)
+            sums = products(left, tile, turned, len(turned), zero)
+            for k in range(len(tile)):
+                if at + k < len(rows):
+                    _add_first(out, (tile[k], column), len(right) - column, sums[k])
+            at += len(tile)
 
 
 @inline
-def add_row_sums(out: np.ndarray, array: np.ndarray, rows: np.ndarray, zero: Any) -> None:
-    """out[rows] += array[rows].sum(1)."""
-    for at in range(0, len(rows), 4):
-        four = four_of(rows, at)
-        sums = dots(zero + 1, *_load_four(array, four, zero))
-        for k in range(4):
-            if at + k < len(rows):
-                out[four[k]] += sums[k]
+def add_totals(out: np.ndarray, start: int, partials: np.ndarray) -> None:
+    """out[start:][: len(partials)] += partials.sum(1). Both need REGISTER spare rows."""
+    for at in range(0, len(partials), REGISTER):
+        _add_first(out, start + at, len(partials) - at, totals(_load_square(partials, (at, 0))))
 
 
 @inline
-def _add_eight_products(
-    out: np.ndarray, left: np.ndarray, upper: Four, lower: Four, right: np.ndarray
-) -> None:
-    # Eight rows, since fewer sums of this width would wait for each other.
-    line = _load_half(right, (0, 0))
-    above, below = _load_four(out, upper, line), _load_four(out, lower, line)
-    for term in range(len(right)):
-        line = _load_half(right, (term, 0))
-        above = _add_multiples(above, left, upper, term, line)
-        below = _add_multiples(below, left, lower, term, line)
-    for k in range(4):
-        store(out, (upper[k], 0), above[k])
-        store(out, (lower[k], 0), below[k])
-
-
-@inline
-def _add_multiples(sums: Four, left: np.ndarray, rows: Four, term: int, line: Any) -> Four:
-    return (
-        sums[0] + left[rows[0], np.uintp(term)] * line,
-        sums[1] + left[rows[1], np.uintp(term)] * line,
-        sums[2] + left[rows[2], np.uintp(term)] * line,
-        sums[3] + left[rows[3], np.uintp(term)] * line,
-    )
-
-
-@inline
-def _load_four(array: np.ndarray, rows: Four, like: Any) -> Four:
-    return (
-        load_like(array, (rows[0], 0), like),
-        load_like(array, (rows[1], 0), like),
-        load_like(array, (rows[2], 0), like),
-        load_like(array, (rows[3], 0), like),
-    )
+def _add_first(out: np.ndarray, index: Any, count: int, vector: Any) -> None:
+    store(out, index, load_like(out, index, vector) + only_first(count, vector))

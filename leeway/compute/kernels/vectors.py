@@ -37,7 +37,7 @@ def shuffle(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
-def _repeated(builder: Any, value: Any, lanes: int) -> Any:
+def repeated(builder: Any, value: Any, lanes: int) -> Any:
     first = builder.insert_element(
         ir.VectorType(value.type, lanes)(ir.Undefined), value, ir.IntType(32)(0)
     )
@@ -105,7 +105,7 @@ def zeros(_: Any, registers: Any) -> TypeAndCode:
 @intrinsic
 def eight_of_each(_: Any, first: Any, second: Any) -> TypeAndCode:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        a, b = (_repeated(builder, value, 16) for value in arguments)
+        a, b = (repeated(builder, value, 16) for value in arguments)
         return shuffle(builder, a, b, [*range(8), *range(24, 32)])
 
     return Vector(16)(types.float32, types.float32), code
@@ -134,7 +134,7 @@ def clip(_: Any, vector: Any, bound: Any) -> TypeAndCode:
     """Each lane held between -bound and bound. NaN stays NaN."""
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, high = arguments[0], _repeated(builder, arguments[1], vector.lanes)
+        value, high = arguments[0], repeated(builder, arguments[1], vector.lanes)
         low = builder.fneg(high)
         value = builder.select(builder.fcmp_ordered(">", value, high), high, value)
         return builder.select(builder.fcmp_ordered("<", value, low), low, value)
@@ -158,6 +158,45 @@ def gated(_: Any, vector: Any, gate: Any) -> TypeAndCode:
     return vector(vector, gate), code
 
 
+@intrinsic
+def larger(_: Any, a: Any, b: Any) -> TypeAndCode:
+    """Lane by lane. Where either is NaN, it is b."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return a(a, b), code
+
+
+@intrinsic
+def sqrt(_: Any, vector: Any) -> TypeAndCode:
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(vector.machine_type, [vector.machine_type])
+        name = f"llvm.sqrt.v{vector.lanes}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return vector(vector), code
+
+
+@intrinsic
+def same_bits(_: Any, vector: Any) -> TypeAndCode:
+    """Floats read as words, or words as floats."""
+    other = Vector(vector.lanes, types.uint32 if vector.element == types.float32 else types.float32)
+    return other(vector), lambda _, builder, __, given: builder.bitcast(*given, other.machine_type)
+
+
+@inline
+def only_first(count: int, vector: Any) -> Any:
+    """The vector, with 0 in its other lanes."""
+    return gated(vector, count - as_floats(counting(vector)))
+
+
+@overload(len, jit_options=INLINE, strict=False)
+def _lanes(vector: Any) -> Callable[..., int] | None:
+    lanes = vector.lanes if isinstance(vector, Vector) else None
+    return (lambda vector: lanes) if lanes else None
+
+
 def _define(symbol: Callable[..., Any], on_floats: str | None, on_words: str | None) -> None:
     """Give vectors an operator. A number on either side stands for itself in every lane."""
 
@@ -170,7 +209,7 @@ def _define(symbol: Callable[..., Any], on_floats: str | None, on_words: str | N
                 if kind == vector:
                     return value
                 number = context.cast(builder, value, kind, vector.element)
-                return _repeated(builder, number, vector.lanes)
+                return repeated(builder, number, vector.lanes)
 
             values = map(in_lanes, arguments, signature.args)
             if vector.element == types.float32:
