@@ -3,11 +3,16 @@
 import argparse
 import os
 
+from benchmarks.instructions import hold_to_avx2
+
 parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
 parser.add_argument(
     "groups", nargs="*", help="any of train, rate, tick, untuned and models; by default all"
 )
 parser.add_argument("--repeats", type=int, default=3)
+parser.add_argument(
+    "--avx2", action="store_true", help="keep Leeway and its peers from using AVX-512"
+)
 options = parser.parse_args()
 
 # These must be set before the libraries load and size their pools of threads.
@@ -18,6 +23,8 @@ os.environ |= {
 }
 if hasattr(os, "sched_setaffinity") and not os.access("/dev/nvidiactl", os.R_OK):
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+if options.avx2:
+    hold_to_avx2()
 
 from benchmarks.table import print_table  # noqa: E402
 

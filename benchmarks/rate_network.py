@@ -26,7 +26,8 @@ GAINS, NOISES = (
 def race(units: int, seeds: int, trials: int, steps: int, device: torch.device) -> Race:
     def contenders() -> dict[str, Run | Part]:
         network = {"kind": "random", "units": units}
-        few = steps // 5 if device.type == "cpu" else steps  # on a CPU torch is slow and steady
+        # On a CPU the peers are slow and steady, so a share of the steps gives their rate.
+        few = max(10, steps // 4) if device.type == "cpu" else steps
         return {
             "leeway": partial(
                 leeway.simulate,
@@ -37,7 +38,7 @@ def race(units: int, seeds: int, trials: int, steps: int, device: torch.device) 
                 steps=steps,
                 device=device.type,
             ),
-            "jax": _jax(units, seeds, trials, steps),
+            "jax": (_jax(units, seeds, trials, few), few / steps),
             "torch": (_torch(units, seeds, trials, few, device), few / steps),
         }
 

@@ -1,6 +1,8 @@
 """The races, and the table of their results."""
 
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -8,12 +10,20 @@ import numpy as np
 import torch
 
 from benchmarks import evolution, limits, rate_network, training
+from benchmarks.instructions import describe_cpu
 from benchmarks.timing import Race, rates
+
+
+def _training(hidden: list[int], seeds: int, rounds: int, batch: int, device: torch.device) -> Race:
+    brief = training.race(hidden, seeds, 2, batch, device).contenders()["leeway"]
+    assert callable(brief)
+    return replace(training.race(hidden, seeds, rounds, batch, device), warm_up=brief)
+
 
 Races = dict[str, list[tuple[Callable[..., Race], tuple[Any, ...]]]]
 # Training takes (hidden, seeds, rounds, batch), the rate network (units, seeds, trials, steps).
 # Steps and ticks take a number of worlds, and ticks whether the organisms learn.
-TRAIN, RATE = training.race, rate_network.race
+TRAIN, RATE = _training, rate_network.race
 STEP, TICK = evolution.step_race, evolution.tick_race
 ON_A_CORE: Races = {
     "train": [
@@ -75,6 +85,7 @@ def print_table(groups: list[str], repeats: int) -> None:
     known = [*ON_A_CORE, "models"]
     if unknown := set(groups) - set(known):
         raise SystemExit(f"There is no group {unknown.pop()}; choose from {', '.join(known)}.")
+    print(f"The CPU is {describe_cpu()}.")
     if groups != ["models"]:
         _print_kernels([group for group in groups if group != "models"], repeats)
     if "models" in groups or not (groups or torch.cuda.is_available()):  # its races are on the CPU
@@ -102,9 +113,11 @@ def _print_kernels(groups: list[str], repeats: int) -> None:
     )
     for build, shape in (race for group in groups or races for race in races[group]):
         race = build(*shape, device)
-        measured = rates(race, repeats)
+        measured = rates(race, repeats, time.perf_counter if on_gpu else time.process_time)
         own, *peers = (np.median(each) for each in measured.values())
-        ratios = measured.pop("leeway") / max(measured.values(), key=np.median)
+        ratios = measured.pop("leeway") / max(
+            measured.values(), key=lambda each: (len(each), np.median(each))
+        )
         speeds = " | ".join(f"{rate:.2e}".replace("e+0", "e") for rate in (own, *peers))
         ratio = f"{np.median(ratios):.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
         print(
