@@ -61,6 +61,13 @@ def with_bounds(pooled: pd.DataFrame, searched: int = 1) -> pd.DataFrame:
     )
 
 
+def lesser_side(results: xr.Dataset) -> xr.DataArray:
+    """Each seed's share of leeway: its own value of the side whose mean over seeds is less."""
+    response = results["reason_response"]
+    settling = results["open_at_tie"] - results["open_with_reasons"]
+    return response.where(response.mean("seed") < settling.mean("seed"), settling)
+
+
 def testable(pooled: pd.DataFrame) -> pd.Series:
     """Which cells have seeds enough to be searched."""
     return pooled["seeds"] >= FEWEST_SEEDS

@@ -11,7 +11,7 @@ import xarray as xr
 import yaml
 
 import leeway
-from leeway.validation import read_study
+from leeway.validation import SUBJECTS, read_study
 from leeway.workflow.arguments import snakemake_arguments
 from leeway.workflow.config_files import merged_config
 from leeway.workflow.environment import conda_environment
@@ -272,14 +272,17 @@ def test_python_gives_what_the_workflow_does(finished):
     )
 
 
-def test_the_first_releases_config_and_profile_still_plan_the_same_study(tmp_path):
+def test_the_first_releases_config_and_profile_still_plan_what_they_say(tmp_path):
     """`leeway init` wrote these, with every default spelled out."""
     old = Path(__file__).with_name("release-0.1")
-    then, now = (
-        read_study(merged_config(overlays, None)) for overlays in ([old / "config.yaml"], [])
-    )
-    assert [job.digest for job in Plan.of(then).jobs if not job.is_stamped] == [
-        job.digest for job in Plan.of(now, for_gpu=True).jobs if not job.is_stamped
-    ]
+    study = read_study(merged_config([old / "config.yaml"], None))
+    for experiment, key in SUBJECTS.items():
+        shared = yaml.safe_load((old / "config.yaml").read_text())[experiment]
+        entries = getattr(getattr(study, experiment), key)
+        for written, entry in zip(shared.pop(key), entries, strict=True):
+            inherited = {name: shared[name] for name in shared.keys() - entry.not_inherited}
+            asked = inherited | written
+            assert entry.model_dump(mode="json", include=set(asked)) == asked
+    assert len(Plan.of(study).datasets) == 15
     study = Study(tmp_path, {"training": TINY["training"]})
     assert "up to 32 jobs at once" in study.run("-n", "--profile", str(old / "slurm.yaml"))

@@ -3,6 +3,7 @@
 import xarray as xr
 
 from leeway.evolution.report.flags import world_flags
+from leeway.stats.leeway_bounds import lesser_side
 from leeway.sweeps.measures import Measure, Measured
 
 _CONTESTS = {
@@ -30,10 +31,7 @@ def main_measures(results: xr.Dataset) -> Measured:
             measures[name] = Measure(share, f"share against {group}")
     if "leeway" in results:
         for difference in results["difference"].values:
-            own = results.sel(difference=difference, drop=True)
-            # A seed has few pairs, so each gives the side of leeway that is less over them all.
-            sides = own["reason_response"], own["open_at_tie"] - own["open_with_reasons"]
-            lesser = min(sides, key=lambda side: side.mean().item())
+            lesser = lesser_side(results.sel(difference=difference, drop=True))
             name = f"leeway from {difference}"
             measures[name.replace(" ", "_")] = Measure(lesser, name, by_mean=True)
     return Measured("Evolution", measures, flags=world_flags(results))

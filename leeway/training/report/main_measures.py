@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
+from leeway.stats.leeway_bounds import lesser_side
 from leeway.sweeps.measures import Measure, Measured
 from leeway.training.report.flags import run_flags
 from leeway.training.report.tables import with_run_that
@@ -34,10 +35,7 @@ def main_measures(results: xr.Dataset) -> Measured:
 
 
 def _leeway(results: xr.Dataset) -> dict[str, Measure]:
-    """A seed may have one pair for each reason, so it gives the side that is less over all."""
-    response = results["reason_response"]
-    settling = results["open_at_tie"] - results["open_with_reasons"]
-    lesser = response.where(response.mean("seed") < settling.mean("seed"), settling)
+    lesser = lesser_side(results)
     return {
         f"leeway_from_{difference}_{strength:g}": Measure(
             lesser.sel(difference=difference, strength=strength, drop=True),
