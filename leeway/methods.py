@@ -70,7 +70,7 @@ def _names(some: list[Any], entries: Sequence[Any]) -> str:
 
 
 def _seeds(entry: Any) -> str:
-    return f"we ran {len(entry.seeds)} seeds ({readable(entry.seeds)})"
+    return f"we ran {len(entry.seeds)} seeds ({readable(entry.seeds).strip('[]')})"
 
 
 def _kind(entry: Any) -> str | None:
@@ -79,5 +79,5 @@ def _kind(entry: Any) -> str | None:
         return None
     source: Settings = entry.of_kind
     own = source.model_dump(mode="json", exclude={"kind"}, exclude_none=True)
-    given = {key: value for key, value in own.items() if value not in ([], {})}
+    given = {key: value for key, value in own.items() if value not in ([], {}, "auto")}
     return f"the kind was `{entry.kind}`" + (f" ({readable(given)})" if given else "")

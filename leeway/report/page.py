@@ -69,7 +69,8 @@ def _by_question(sections: list[dict[str, Any]]) -> dict[str, dict[str, list[Any
             word, _, rest = lines[0].partition(": ")
             is_verdict = word in _VERDICTS
             figures = [each for each in section["figures"] if question in each["about"]]
-            names = dict.fromkeys(each["table"] for each in figures)
+            own_table = section["table_behind"].get(question)
+            names = dict.fromkeys([own_table, *(each["table"] for each in figures)])
             answer = {
                 "section": section,
                 "verdict": word if is_verdict else None,

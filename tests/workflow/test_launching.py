@@ -184,6 +184,7 @@ def test_prune_lists_first_and_deletes_only_when_told(study):
     study.config["decision"]["networks"] = []
     before = set(study.results.rglob("*.*"))
     patterns = "shards/decision/*/*", "tables/decision-*", "figures/decision-*", "**/report*"
+    patterns += "shards/study/*", "tables/study-*", "figures/study-*"  # it showed that network
     unused = {path for pattern in patterns for path in study.results.glob(pattern)}
     unused -= set(study.results.glob("logs/*"))
     listing = study.run("prune")

@@ -33,7 +33,10 @@ def test_the_report_opens_on_its_answer_with_the_detail_folded_away(finished, op
     assert not figure.is_visible()
     last.click()
     assert figure.is_visible()
-    assert page.locator(".answer:not(:has(a[href^='#figure']))").all_inner_texts() == []
+    assert (
+        page.locator(".answer:not(:has(a[href^='#figure'], a[href^='#table']))").all_inner_texts()
+        == []
+    )
 
 
 def test_every_link_works_even_in_a_copy_that_is_sent_alone(finished, open_page, tmp_path):

@@ -1,27 +1,29 @@
-"""The questions that are asked of a target. Each is answered at every dropout."""
+"""The answers about a target. Each question is answered at every dropout."""
 
 from collections.abc import Callable
 
 import xarray as xr
 
 from leeway.report.prose import Answers, Tables, listing, rows
+from leeway.training.report import questions
 from leeway.training.report.answers import causes, divergence, paths, runs, shortcuts
 
 Answering = Callable[[xr.Dataset, Tables], list[str]]  # from both at one dropout
 
 # Each question, the table without which it is not asked, and its answer.
 _QUESTIONS: list[tuple[str, str, Answering]] = [
-    ("How much leeway does training have?", "leeway", runs.about_leeway),
-    ("What do the runs learn?", "summary", runs.about_the_end),
-    ("Do networks that learn the same thing really differ?", "distance", divergence.differ),
-    ("Does training move them apart?", "growth", divergence.move_apart),
-    ("Where does the divergence come from?", "causes", causes.about_twins),
-    ("How high is the barrier between two seeds?", "barriers", paths.about_barriers),
-    ("From when is a run stable to its data order?", "stability", paths.about_stability),
-    ("How many seeds does a comparison need?", "seeds_needed", runs.about_variance),
-    ("How does dropout's spread compare with the seeds'?", "monte_carlo", runs.about_masks),
-    ("Is there a shortcut to the end of training?", "shortcuts", shortcuts.shortcut),
+    (questions.LEEWAY, "leeway", runs.about_leeway),
+    (questions.LEARNED, "summary", runs.about_the_end),
+    (questions.DIFFER, "distance", divergence.differ),
+    (questions.MOVE_APART, "growth", divergence.move_apart),
+    (questions.CAUSES, "causes", causes.about_twins),
+    (questions.BARRIER, "barriers", paths.about_barriers),
+    (questions.STABILITY, "stability", paths.about_stability),
+    (questions.SEEDS_NEEDED, "seeds_needed", runs.about_variance),
+    (questions.MASKS, "monte_carlo", runs.about_masks),
+    (questions.SHORTCUT, "shortcuts", shortcuts.shortcut),
 ]
+TABLE_BEHIND = {question: table for question, table, _ in _QUESTIONS}
 
 
 def about_a_target(results: xr.Dataset, tables: Tables) -> Answers:

@@ -13,6 +13,7 @@ from leeway.report.prose import Tables
     "Distinct behaviours. Clusters of seeds in which every two are within the threshold. A long"
     " flat step marks behaviours that are clearly apart.",
     place=70,
+    table="behaviours",
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = tables["behaviours"]

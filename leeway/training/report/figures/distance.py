@@ -7,6 +7,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 from leeway.training.report.marks import PROGRESS
+from leeway.training.report.questions import DIFFER, MOVE_APART
 
 
 @drawing(
@@ -15,6 +16,8 @@ from leeway.training.report.marks import PROGRESS
     " middle and end. Of the distances between weights, only relative ignores their growth.",
     when=lambda results, tables: len(tables.get("growth", [])) and len(tables["distance"]),
     place=40,
+    table="distance",
+    about=(DIFFER, MOVE_APART),
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = tables["distance"]
@@ -34,6 +37,6 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
                     label=f"{dropout:g}, stuck",
                 )
         ax.set(title=metric, xlabel=PROGRESS, ylim=(min(0, ax.get_ylim()[0]), None))
-    figure.supylabel("distance between seeds", size=8)
+    figure.supylabel("distance between seeds")
     style.legend(figure, "dropout")
     return figure

@@ -11,6 +11,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 from leeway.training.report.marks import MOST_CURVES, by_loss, has_a_natural_axis, seed_curves
+from leeway.training.report.questions import LEARNED
 
 _CAPTIONS = {
     "rings": (
@@ -29,6 +30,7 @@ _CURVES_CAPTION = (
     lambda results, tables: _CAPTIONS.get(results.attrs["form"], _CURVES_CAPTION),
     when=lambda results, tables: "fit" in results,
     place=10,
+    about=LEARNED,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     if results.attrs["form"] == "rings":

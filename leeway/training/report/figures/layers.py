@@ -30,6 +30,7 @@ def _caption(results: xr.Dataset, tables: Tables) -> str:
     _caption,
     when=lambda results, tables: "distance" in tables and len(_by_layer(results, tables)),
     place=50,
+    table="distance",
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = _by_layer(results, tables)
@@ -47,6 +48,6 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
                 style.band(ax, one, "progress", color=colour, marker="o", label=str(layer))
             ax.set_xlabel(PROGRESS)
         ax.set(title=metric, ylim=(0, None))
-    figure.supylabel("distance between seeds", size=8)
+    figure.supylabel("distance between seeds")
     style.legend(figure, "layer")
     return figure

@@ -8,6 +8,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 from leeway.stats.leeway_bounds import LEAST_LEEWAY
+from leeway.training.report.questions import LEEWAY
 
 _PANELS = {
     "open_at_tie": "open at a tie",
@@ -24,6 +25,8 @@ _PANELS = {
     " right of the dotted line.",
     when=lambda results, tables: "leeway" in tables and tables["leeway"]["seeds"].any(),
     place=5,
+    table="leeway",
+    about=LEEWAY,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = tables["leeway"].query("seeds > 0")

@@ -8,6 +8,7 @@ from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 from leeway.stats.intervals import median_over_seeds
 from leeway.training.report.marks import MOST_CURVES, loss_name, seed_curves
+from leeway.training.report.questions import LEARNED
 
 
 @drawing(
@@ -15,6 +16,8 @@ from leeway.training.report.marks import MOST_CURVES, loss_name, seed_curves
     " panel has the median held-out loss, with dropout off.",
     when=lambda results, tables: "round_loss" in results,
     place=20,
+    table="summary",
+    about=LEARNED,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(results.sizes["dropout"] + 1, sharey=True)

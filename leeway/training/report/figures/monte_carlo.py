@@ -8,6 +8,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 from leeway.training.report.marks import by_loss, has_a_natural_axis
+from leeway.training.report.questions import MASKS
 
 
 @drawing(
@@ -15,6 +16,8 @@ from leeway.training.report.marks import by_loss, has_a_natural_axis
     " Right: mean variance over masks, and between the seeds' means, in the units of the loss.",
     when=lambda results, tables: "dropout_band" in results,
     place=90,
+    table="monte_carlo",
+    about=MASKS,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = tables["monte_carlo"]

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
+from leeway.training.report.questions import BARRIER
 
 
 @drawing(
@@ -15,6 +16,8 @@ from leeway.report.prose import Tables, rows
     " other's. A barrier is the most that a pair's curve rises above the line between its ends.",
     when=lambda results, tables: len(tables.get("paths", [])),
     place=62,
+    table="paths",
+    about=BARRIER,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     table = tables["paths"]

@@ -14,6 +14,7 @@ from leeway.store.datasets import settings_of
     "Rounds to convergence. The share of runs that had stopped by each round.",
     when=lambda results, tables: "rounds" in results and not settings_of(results).get("rounds"),
     place=30,
+    table="runs",
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     runs = tables["runs"]

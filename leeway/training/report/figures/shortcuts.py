@@ -11,6 +11,7 @@ from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 from leeway.training.report.answers.shortcuts import SHORTCUT_SKILL
 from leeway.training.report.marks import most_seeds
+from leeway.training.report.questions import SHORTCUT
 
 _TITLES = {"weights": "change of weights", "outputs": "final outputs"}
 
@@ -23,6 +24,8 @@ _TITLES = {"weights": "change of weights", "outputs": "final outputs"}
     " that had already ended are left out.",
     when=lambda results, tables: len(tables.get("shortcuts", [])),
     place=100,
+    table="shortcuts",
+    about=SHORTCUT,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     controls = tables["shortcut_controls"].rename(columns={"control": "predicted"})

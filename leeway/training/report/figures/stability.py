@@ -7,6 +7,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 from leeway.training.report.paths import STABLE_BELOW
+from leeway.training.report.questions import STABILITY
 
 
 @drawing(
@@ -14,6 +15,8 @@ from leeway.training.report.paths import STABLE_BELOW
     " that takes other shuffles from some point on. Below the dotted line the run is stable.",
     when=lambda results, tables: len(tables.get("stability", [])),
     place=85,
+    table="stability",
+    about=STABILITY,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (ax,) = style.panels(1)

@@ -7,6 +7,7 @@ from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables, rows
 from leeway.training.report.marks import PROGRESS, most_seeds, twin_colours
+from leeway.training.report.questions import CAUSES
 
 
 @drawing(
@@ -15,6 +16,8 @@ from leeway.training.report.marks import PROGRESS, most_seeds, twin_colours
     " Distances of exactly 0 do not appear, nor do rounds that most runs never reach.",
     when=lambda results, tables: "twins" in tables,
     place=80,
+    table="twins",
+    about=CAUSES,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     distances, gaps = tables["twins"], tables["twin_gaps"]

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from leeway.report import style
 from leeway.report.figure import drawing
 from leeway.report.prose import Tables
+from leeway.training.report.questions import DIFFER
 from leeway.training.report.tables import leading_metric, with_run_that
 
 
@@ -17,6 +18,7 @@ from leeway.training.report.tables import leading_metric, with_run_that
         "function" in results["metric"] and leading_metric(results) in ("relative", "aligned")
     ),
     place=60,
+    about=DIFFER,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(results.sizes["dropout"], columns=2, sharex=True, sharey=True)

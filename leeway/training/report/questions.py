@@ -1,0 +1,12 @@
+"""What the report asks of a target."""
+
+LEEWAY = "How much leeway does training have?"
+LEARNED = "What do the runs learn?"
+DIFFER = "Do networks that learn the same thing really differ?"
+MOVE_APART = "Does training move them apart?"
+CAUSES = "Where does the divergence come from?"
+BARRIER = "How high is the barrier between two seeds?"
+STABILITY = "From when is a run stable to its data order?"
+SEEDS_NEEDED = "How many seeds does a comparison need?"
+MASKS = "How does dropout's spread compare with the seeds'?"
+SHORTCUT = "Is there a shortcut to the end of training?"
