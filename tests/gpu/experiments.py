@@ -125,7 +125,7 @@ def test_an_own_model_and_its_checkpoints(shards, tmp_path):
     ours, theirs = train_own_model(dropout=[0]), train_own_model(dropout=[0], device="cpu")
     torch.save(leeway.load_network(theirs, 0).state_dict(), tmp_path / "a.pt")
     target = own_models.CNN | {"kind": "checkpoints", "paths": tmp_path / "a.pt"}
-    target["call"] = own_models.Noisy
+    target["call"] = own_models.split_noisy
     loaded = leeway.train(target, compare=False)
     require_engine(shards, "torch")
     xr.testing.assert_allclose(ours["test_loss"], theirs["test_loss"], rtol=1e-3)

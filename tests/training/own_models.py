@@ -5,12 +5,22 @@ import random
 import numpy as np
 import torch
 from torch import nn
+from torch.utils.data import Subset
+
+from leeway.training.targets.rows import fixed_shuffle, last_fifth
 
 
 def images():
     """The class is the brightest of three columns."""
     x = np.random.default_rng(0).normal(size=(81, 1, 4, 3))
     return x, x.sum((1, 2)).argmax(1)
+
+
+def split_images():
+    """With the rows held out that Leeway would hold out, as checkpoints need."""
+    x, y = images()
+    held_out = last_fifth(fixed_shuffle(len(x)))
+    return x[~held_out], y[~held_out], x[held_out], y[held_out]
 
 
 def cnn(width=4, dropout=0.25):
@@ -49,6 +59,11 @@ class Noisy(torch.utils.data.Dataset):
     def __getitem__(self, row):
         noise = torch.randn(1, 4, 3) + np.random.normal() + random.random()  # noqa: NPY002
         return torch.tensor(self.x[row]).float() + 0.1 * noise, 10 * int(self.y[row])
+
+
+def split_noisy():
+    held_out = last_fifth(fixed_shuffle(len(Noisy())))
+    return [Subset(Noisy(), np.flatnonzero(rows).tolist()) for rows in (~held_out, held_out)]
 
 
 CNN = {"kind": "function", "call": images, "model": cnn, "loss": "cross_entropy"}

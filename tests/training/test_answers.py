@@ -126,7 +126,9 @@ def test_a_run_is_stable_from_where_the_barrier_stays_low():
     heights = {"order": 0.3, "order_10": 0.01, "order_20": 0.05, "order_50": 0.01, "order_70": 0}
     bump = xr.DataArray([0, 1, 0], dims="along")
     curves = 0.1 + xr.DataArray([*heights.values()], {"twin": [*heights]}) * bump
-    results = xr.Dataset({"twin_path_error": curves.expand_dims(dropout=[0.0], seed=6)})
+    parted = ("twin", [0, 1, 2, 5, 7])
+    results = xr.Dataset({"twin_path_error": curves, "twin_round": parted, "rounds": 10})
+    results = results.expand_dims(dropout=[0.0], seed=6)
     answer = paths.about_stability(results, {"stability": tables.paths.stability(results)})
     assert answer[0].startswith("From 50% of training")
 

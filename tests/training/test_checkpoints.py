@@ -15,7 +15,7 @@ from leeway.training import costs
 from leeway.training.report import figures
 from leeway.training.report.section import target_section
 from leeway.training.runs import blocks
-from tests.training.own_models import BRIEF, CNN, cnn
+from tests.training.own_models import BRIEF, CNN, Noisy, cnn, images, split_images
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +23,8 @@ def trained():
     return leeway.train(CNN, twins=["order", "none"], **BRIEF | {"seeds": 4})
 
 
-def elsewhere(paths):
-    return leeway.train(CNN | {"kind": "checkpoints", "paths": paths}, masks=2)
+def elsewhere(paths, call=split_images):
+    return leeway.train(CNN | {"kind": "checkpoints", "paths": paths, "call": call}, masks=2)
 
 
 def test_files_are_compared_as_the_runs_that_made_them(trained, tmp_path):
@@ -60,6 +60,13 @@ def test_a_file_that_does_not_fit_is_named(saved, words, tmp_path):
         torch.save(saved, tmp_path / "a.pt")
     with pytest.raises(leeway.LeewayError, match=words):
         elsewhere(f"{tmp_path}/*.pt")
+
+
+@pytest.mark.parametrize("call", [images, Noisy])
+def test_rows_that_may_have_been_trained_on_are_not_held_out(call, tmp_path):
+    torch.save(cnn().state_dict(), tmp_path / "a.pt")
+    with pytest.raises(leeway.LeewayError, match=f"{call.__name__} holds out no rows"):
+        elsewhere(tmp_path / "a.pt", call)
 
 
 def test_a_large_model_leaves_its_weights_on_disk_and_gives_the_same(trained, monkeypatch):

@@ -1,11 +1,13 @@
 """Any torch model, data, loss and optimizer, against plain torch and against themselves."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
 import xarray as xr
 from torch import nn
-from torch.nn.functional import cross_entropy, huber_loss
+from torch.nn.functional import cross_entropy, huber_loss, scaled_dot_product_attention
 from torch.nn.utils import parameters_to_vector
 
 import leeway
@@ -14,7 +16,8 @@ from leeway.jobs.job import Job
 from leeway.report.plan import figures_in
 from leeway.store.saves import Saves
 from leeway.training.report import figures
-from leeway.training.report.flags import run_flags
+from leeway.training.report.flags import comparison_flags, run_flags
+from leeway.training.report.paths import stability
 from leeway.training.report.section import target_section
 from leeway.training.targets.rows import fixed_shuffle, last_fifth
 from tests.store.test_saves import Fatal
@@ -187,6 +190,7 @@ class Faulty(nn.Linear):
         super().__init__(12, 3)
         self.fault, self.calls = fault, 0
         self.offset = torch.randn(3) if fault == "loose" else 0
+        self.shifted = lambda outputs: outputs + self.bias
         self.spare = nn.Linear(2, 2) if fault == "unused" else None
 
     def forward(self, x):
@@ -203,6 +207,12 @@ class Faulty(nn.Linear):
                 return outputs.clone().put_(torch.tensor([0]), outputs[0, :1])
             case "drops":
                 return nn.functional.dropout(outputs, 0.4, self.training)
+            case "attends":
+                heads = outputs[:, :, None]
+                rate = 0.4 * self.training
+                return scaled_dot_product_attention(heads, heads, heads, dropout_p=rate)[..., 0]
+            case "closure":
+                return self.shifted(outputs)
             case "raises":
                 raise KeyError("oops")
         return outputs
@@ -217,6 +227,7 @@ class Faulty(nn.Linear):
         ("loose", "from Faulty give other outputs .* register_buffer"),
         ("counts", "Training with Faulty does not repeat"),
         ("racing", "Faulty failed: RuntimeError: put_ does not have a deterministic"),
+        ("closure", "Comparing Faulty: A copy of the module still uses the original's weights"),
         ("unused", r"Comparing Faulty: .*spare.weight.*metrics: \[raw"),
     ],
 )
@@ -236,6 +247,7 @@ def test_a_faulty_model_is_refused_before_any_job(fault, words, monkeypatch):
         ({"hidden": [3]}, "hidden has no effect beside model"),
         ({"rounds": 2, "patience": 3}, "patience has no effect beside rounds"),
         ({"sweep": {"width": [2]}}, "write arguments.width"),
+        ({"model": nn.Linear(12, 3)}, "Linear that is already built"),
         ({"model": lambda: 3}, "must return a torch.nn.Module"),
         ({"model": lambda: Faulty(""), "dropout": [0.1]}, r"has none.*`dropout: \[0\]`"),
         ({"loss": lambda outputs, targets: outputs}, "the loss is not one number"),
@@ -247,8 +259,35 @@ def test_bad_settings_name_their_fix(settings, words):
         leeway.train(CNN | settings)
 
 
-def test_dropout_outside_a_layer_is_named_and_left_alone():
-    target = CNN | {"model": lambda: nn.Sequential(nn.Dropout(0), Faulty("drops"))}
+def test_layers_from_outside_the_function_are_refused_and_left_alone():
+    backbone, table = cnn(), torch.ones(3, 12)
+    with pytest.raises(leeway.LeewayError, match=r"share 0\.0\.weight.*deepcopy"):
+        leeway.train(CNN | {"model": lambda: nn.Sequential(backbone, nn.Linear(3, 3))}, **BRIEF)
+    assert backbone[3].p == 0.25
+
+    def on_the_table():
+        module = Faulty("")
+        module.weight = nn.Parameter(table)
+        return module
+
+    with pytest.raises(leeway.LeewayError, match="share weight"):
+        leeway.train(CNN | {"model": on_the_table}, **BRIEF)
+
+    results = leeway.train(CNN | {"model": lambda: deepcopy(backbone)}, metrics=["raw"], **BRIEF)
+    assert "start alike" in comparison_flags(results)[0]
+
+
+def test_stability_is_told_by_when_the_shuffles_really_changed():
+    results = leeway.train(CNN, late_orders=[0.1, 0.3, 0.9], metrics=["raw"], **BRIEF)
+    assert results["twin_distance"].sel(twin="order_90").max() == 0
+    table = stability(results).set_index("twin")
+    assert table["progress"].to_dict() == {"order_10": 0, "order_30": 0.25}
+    assert not comparison_flags(results)
+
+
+@pytest.mark.parametrize("fault", ["drops", "attends"])
+def test_dropout_outside_a_layer_is_named_and_left_alone(fault):
+    target = CNN | {"model": lambda: nn.Sequential(nn.Dropout(0), Faulty(fault))}
     results = leeway.train(target, metrics=[], **BRIEF | {"masks": 3})
     assert (results["variance_within"].sel(dropout=0.4) > 0).all()
     assert leeway.load_network(results, 0)[0].p == 0

@@ -27,6 +27,14 @@ class DropoutCalls(TorchFunctionMode):
         self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = kwargs or {}
-        if "dropout" in getattr(function, "__name__", "") and kwargs.get("training"):
-            self.highest = max(self.highest, float(kwargs["p"]))
+        self.highest = max(self.highest, _rate(getattr(function, "__name__", ""), args, kwargs))
         return function(*args, **kwargs)
+
+
+def _rate(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> float:
+    if name == "scaled_dot_product_attention":
+        return float(args[4] if len(args) > 4 else kwargs.get("dropout_p", 0))
+    if "dropout" not in name:
+        return 0
+    given = dict(zip(("input", "p", "train"), args, strict=False)) | kwargs
+    return float(given["p"]) if given.get("training", given.get("train")) else 0

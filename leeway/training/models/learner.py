@@ -121,6 +121,7 @@ def _own_network(
     whole = bool(data.attrs.get("whole_inputs"))
     shape = _row_shape(data, "input")
     recipe = Recipe(model, architecture.arguments, shape, whole, criterion.classifies)
+    recipe.require_fresh_modules()
     network = OwnNetwork(recipe, recipe.build(0, device), criterion, device, 0)
     rows = np.resize(data["inputs"].values[:_TRIED_ROWS], (_TRIED_ROWS, data.sizes["input"]))
     (outputs,) = network.scores(network.flat.vector(), torch.tensor(rows))

@@ -16,7 +16,9 @@ from leeway.config.user_code import Call
 from leeway.errors import LeewayError
 from leeway.jobs.tryouts.running import blaming
 from leeway.training.alignment.inputs import rows_at_once
+from leeway.training.alignment.states import state_of
 from leeway.training.models.criterion import Criterion
+from leeway.training.models.dropout import dropout_layers
 from leeway.training.models.flat import FlatModule
 from leeway.training.seeding import seed_for, seeded, starting_seed
 
@@ -48,6 +50,11 @@ class Recipe:
     def build(self, seed: int, device: torch.device = CPU) -> FlatModule:
         """Made on the CPU, so that a GPU starts from the very same bits."""
         with blaming([self.model]), seeded(seed):
+            if isinstance(self._make, nn.Module):
+                raise LeewayError(
+                    f"`model` is a {self.model} that is already built. Give its class, or a"
+                    " function that builds one, so that each seed has its own."
+                )
             module = self._make(**self.arguments)
             if not isinstance(module, nn.Module):
                 raise LeewayError(
@@ -60,9 +67,30 @@ class Recipe:
                 raise LeewayError(f"The module from {self.model} has no parameters to learn.")
             return FlatModule(module.to(device), self.fixed_dropout)
 
+    def require_fresh_modules(self) -> None:
+        """Runs would otherwise overwrite the user's weights, and each other's starts."""
+        modules = [self.build(seed).module for seed in (0, 1)]
+        first, second = map(_changeable, modules)
+        if shared := [name for place, name in first.items() if place in second]:
+            raise LeewayError(
+                f"Two modules from {self.model} share {shared[0]}. Build every layer inside the"
+                " function, and take a copy.deepcopy of any that comes from outside."
+            )
+
     @cached_property
     def _make(self) -> Callable[..., Any]:
         return self.model.load()
+
+
+def _changeable(module: nn.Module) -> dict[int, str]:
+    """The names of what a run may change, by where it lies in memory."""
+    learning = {w.data_ptr(): name for name, w in module.named_parameters() if w.requires_grad}
+    with_state = {
+        id(part): name or "the whole module"
+        for name, part in module.named_modules()
+        if state_of(part) or dropout_layers(part)
+    }
+    return {place: name for place, name in (learning | with_state).items() if place}
 
 
 @dataclass(frozen=True)

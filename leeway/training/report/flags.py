@@ -49,6 +49,12 @@ def _is_own(settings: dict[str, Any], key: str) -> bool:
     return bool(value) and (key == "model" or ":" in str(value))
 
 
+def _start_alike(results: xr.Dataset) -> bool:
+    on_weights = results["metric"].isin(["raw", "aligned", "relative"])
+    starts = results["distance"].isel(metric=on_weights.values, progress=0)
+    return bool("rounds" in results and starts.size and (starts == 0).all())
+
+
 def comparison_flags(results: xr.Dataset) -> list[str]:
     flags = []
     if results.sizes["seed"] == 1:
@@ -58,6 +64,11 @@ def comparison_flags(results: xr.Dataset) -> list[str]:
     else:
         undefined = results["distance"].isnull().all(["dropout", "pair", "progress"])
         flags += [_NEEDS[name] for name in results["metric"].values[undefined] if name in _NEEDS]
+    if (model := settings_of(results).get("model")) and _start_alike(results):
+        flags.append(
+            f"All seeds of {model} start alike, so the start can explain"
+            " nothing. Unless that is meant, let it set no seed of its own."
+        )
     if (share := float(results.get("permutable_share", 1))) < _MOSTLY_PERMUTABLE:
         flags.append(
             f"Only {share:.1%} of the weights can be permuted, so aligning leaves the rest."

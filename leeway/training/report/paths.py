@@ -21,6 +21,8 @@ def stability(results: xr.Dataset) -> pd.DataFrame:
     """The barrier to each twin that has other shuffles, by the share of training where they began.
 
     Without classes it is that of the loss, over the most that the run's held-out loss fell.
+    Shuffles change between rounds, so a short run's share is not the one that was asked for, and
+    its twin may have no round left in which to differ.
     """
     names = [name for name in results["twin"].values if name.startswith("order")]
     if "twin_path_error" in results:
@@ -30,9 +32,11 @@ def stability(results: xr.Dataset) -> pd.DataFrame:
             "progress"
         )
         heights = _heights(results["twin_path_loss"]) / fall.where(fall > 0)
-    table = median_over_seeds(heights.sel(twin=names)).query("seeds > 0")
-    shares = [float(name.partition("_")[2] or 0) / 100 for name in table["twin"]]
-    return table.assign(progress=shares).sort_values(["dropout", "progress"])
+    shares = results["twin_round"].sel(twin=names) / results["rounds"]
+    heights = heights.sel(twin=names).where(shares < 1).transpose(*shares.dims)
+    began = median_over_seeds(shares.where(heights.notnull()))["estimate"]
+    table = median_over_seeds(heights).assign(progress=began)
+    return table.query("seeds > 0").sort_values(["dropout", "progress"])
 
 
 def _curves(results: xr.Dataset) -> xr.DataArray:

@@ -13,6 +13,7 @@ from leeway.compute.devices import Backend
 from leeway.compute.streams import CPU, stream_keys
 from leeway.config.user_code import Call
 from leeway.errors import LeewayError
+from leeway.training.alignment.model import Model
 from leeway.training.datasets import BatchReader
 from leeway.training.measures.own_metric import own_metric
 from leeway.training.measures.pair_maker import PairMaker
@@ -70,6 +71,9 @@ def try_metrics(data: xr.Dataset, architecture: Architecture, metrics: list[Metr
     network, maker = learner.network, PairMaker(learner, aligns)
     if isinstance(network, OwnNetwork):
         weights = network.starts([0, 1], "init")
+        if metrics:
+            with maker.naming_the_model():
+                _require_copies_stand_alone(network, weights[1], learner.rows(most=_BATCH)[0])
     else:
         weights = network.random_weights(stream_keys([0, 1], "init"), he=True)
     with maker.naming_the_model():
@@ -88,6 +92,22 @@ def _require_all_in_its_state(network: OwnNetwork, inputs: torch.Tensor) -> None
         raise LeewayError(
             f"Two modules from {network.recipe.model} give other outputs with the same state_dict."
             " Keep whatever is drawn at random as a parameter, or with register_buffer."
+        )
+
+
+def _require_copies_stand_alone(
+    network: OwnNetwork, weights: torch.Tensor, inputs: torch.Tensor
+) -> None:
+    """Comparisons run copies, and a closure in a copy still calls the original's layers."""
+    copy, state = Model(network.flat.module), network.flat.state(weights.numpy())
+    outputs = []
+    for in_original in torch.zeros_like(weights), weights:
+        network.flat.load(in_original)
+        outputs.append(copy.outputs(state, network.recipe.fed(inputs)))
+    if not torch.equal(*outputs):
+        raise LeewayError(
+            "A copy of the module still uses the original's weights. Where a lambda, a hook or an"
+            " inner function refers to the module's layers, make it a method."
         )
 
 
@@ -111,6 +131,7 @@ def _dropout_rates(network: OwnNetwork, wanted: list[float] | None) -> list[floa
     if wanted and wanted != [own] and not network.flat.scales_dropout:
         raise LeewayError(
             f"`dropout` sets the rate of dropout layers, and {network.recipe.model} has"
-            f" {'dropout outside them' if own else 'none'}. Use those, or set `dropout: [{own:g}]`."
+            f" {'dropout outside them' if own else 'none'}. Use those, or set `dropout: [{own:g}]`,"
+            " or sweep an argument of the model."
         )
     return wanted or [own]

@@ -58,6 +58,8 @@ def train_twins(
     gaps = [lengths(twin[..., counted] - main_early[..., counted]) for twin in early[: len(kinds)]]
     dims, name = "dropout seed progress weight", "raw distance from the main run"
     variables["twin_gap"] = quantity("dropout twin seed early_round", np.stack(gaps, 1), name)
+    parted = np.stack([share_of(block["rounds"].values, at) for _, at in kinds], 1)
+    variables["twin_round"] = quantity("dropout twin seed", parted, "rounds before it differs")
     large = {"weights": quantity(f"twin {dims}", tenths[: len(kinds)], "weights and biases")}
     if retrains:
         large["main_weights"] = quantity(dims, tenths[-1], "weights and biases")

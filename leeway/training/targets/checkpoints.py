@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from leeway.config.base import MAX_SEEDS, DataFile, Distinct, UserFunction
+from leeway.errors import LeewayError
 from leeway.training.targets.function import FromCall
 
 
@@ -50,3 +51,9 @@ class Checkpoints(FromCall):
 
     def trained_elsewhere(self) -> list[Path]:
         return self.paths
+
+    def _before_splitting(self) -> None:
+        raise LeewayError(
+            f"{self.call} holds out no rows, and any that Leeway chose may have been trained on."
+            " Return the training and the held-out rows, as four arrays or two Datasets."
+        )

@@ -73,6 +73,8 @@ class FromCall(OwnCode, _Called):
             from leeway.training.datasets import as_arrays, datasets_in
 
             if datasets := datasets_in(returned, self.call):
+                if not isinstance(returned, tuple | list) or len(returned) == 1:
+                    self._before_splitting()
                 by_batch = self.model is not None
                 arrays = as_arrays(datasets[0], datasets[1], by_batch)
                 return arrays, {"dataset_rows": len(datasets[0])} if by_batch else {}
@@ -81,7 +83,12 @@ class FromCall(OwnCode, _Called):
                 f"{self.call} must return (inputs, outputs), or ({', '.join(_ROLES)}), or one or"
                 " two torch Datasets."
             )
+        if len(returned) == 2:
+            self._before_splitting()
         return returned, {}
+
+    def _before_splitting(self) -> None:
+        """The function holds out no rows itself."""
 
     def _array(self, values: Any, title: str) -> np.ndarray:
         try:

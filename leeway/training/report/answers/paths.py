@@ -30,7 +30,7 @@ def about_barriers(results: xr.Dataset, tables: Tables) -> list[str]:
 def about_stability(results: xr.Dataset, tables: Tables) -> list[str]:
     table = tables["stability"].query("seeds > 1")
     if table.empty:
-        return ["Undefined: it takes two seeds whose twins end with finite weights."]
+        return ["Undefined: it takes two seeds whose twins take other shuffles and stay finite."]
     stays_low = (table["high"] < STABLE_BELOW)[::-1].cummin()[::-1]
     what = "the rows" if "twin_path_error" in results else "the fall in loss"
     headline = f"It is not shown to be stable by {table['progress'].max():.0%} of training."

@@ -41,7 +41,7 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
         own = rows(table, metric=metric)
         if results.sizes["progress"] == 1:
             style.dots(ax, own, own["layer"].to_numpy(int))
-            ax.set_xlabel("layer")
+            ax.set(xlabel="layer", xticks=own["layer"].to_numpy(int))
         else:
             for layer, colour in zip(sorted(set(table["layer"])), style.COLOURS, strict=False):
                 one = rows(own, layer=layer)

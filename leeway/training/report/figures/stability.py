@@ -12,7 +12,8 @@ from leeway.training.report.questions import STABILITY
 
 @drawing(
     "Stability to data order. The median barrier, without alignment, between a run and its twin"
-    " that takes other shuffles from some point on. Below the dotted line the run is stable.",
+    " that takes other shuffles from some point on. Runs are stable from where the whole band stays"
+    " below the dotted line.",
     when=lambda results, tables: len(tables.get("stability", [])),
     place=85,
     table="stability",
