@@ -34,10 +34,10 @@ class Section:
     tables: Tables = field(default_factory=dict)
     figures: dict[str, Captioned] = field(default_factory=dict)
     answers: Answers = field(default_factory=dict)
-    table_behind: dict[str, str] = field(default_factory=dict)  # by question, beyond its figures'
     flags: list[str] = field(default_factory=list)
     pages: dict[str, str] = field(default_factory=dict)  # each one's text, by its path
     origin: dict[str, str] = field(default_factory=dict)
+    table_behind: dict[str, str] = field(default_factory=dict)  # each question's own table
     summary: str = ""  # in a sentence or two
     passes: list[dict[str, Any]] = field(default_factory=list)  # for the study's overall answer
 

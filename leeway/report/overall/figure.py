@@ -12,13 +12,15 @@ from leeway.stats.leeway_bounds import LEAST_LEEWAY
 
 KNOWN = "Known systems"
 CAPTION = (
-    "Leeway. Two copies get the same evidence, and differ by a tiny nudge or by fresh noise. Leeway"
-    " is high where they part when reasons tie, and yet both follow a reason. Each entry is shown"
-    " at its clearest cell, with a 95% interval that allows for all the cells of its experiment."
-    f" A point is filled if that lies above {LEAST_LEEWAY}, the dotted line. The known systems went"
-    " through the same counting and bounds. A network marked as decoded has no output of its own,"
-    " so a fitted readout chose for it."
+    "The answer. Two copies get the same evidence, and differ by a tiny nudge or by fresh noise."
+    " Leeway is high where they part when reasons tie, and yet both follow a reason. Each entry is"
+    " shown at its clearest cell, with a 95% interval that allows for all the cells of its"
+    f" experiment. A point is filled if that lies above {LEAST_LEEWAY}, the dotted line, and an"
+    " arrow marks one that goes on to the left. The known systems went through the same counting"
+    " and bounds. A network marked as decoded has no output of its own, so a fitted readout chose"
+    " for it."
 )
+_LEFT_EDGE = -0.3
 _TITLES = {"nudge": "from a nudge alone", "noise": "from fresh noise"}
 
 
@@ -37,7 +39,7 @@ def draw_leeway(best: pd.DataFrame) -> Figure:
     axes[0].set_yticks([*headings, *entries["y"]], names)
     for label in axes[0].get_yticklabels()[: len(headings)]:
         label.set_fontweight("bold")
-    axes[0].set_xlim(np.nanmin([-0.1, *best["low"], *best["estimate"]]) - 0.03, 1.03)
+    axes[0].set_xlim(_LEFT_EDGE - 0.03, 1.03)
     return figure
 
 
@@ -51,6 +53,10 @@ def _draw_points(ax: Axes, points: pd.DataFrame, groups: list[str]) -> None:
         if np.isnan(point.estimate):
             ax.text(0.5, point.y, "not measured", color=style.GREY, size="small", va="center")
             continue
-        ax.hlines(point.y, point.low, point.high, color=colour, linewidth=1)
-        face = colour if point.found else "white"
-        ax.plot(point.estimate, point.y, "o", color=colour, markersize=4, markerfacecolor=face)
+        low, middle, high = np.clip([point.low, point.estimate, point.high], _LEFT_EDGE, None)
+        ax.hlines(point.y, low, high, color=colour, linewidth=1)
+        if point.low < _LEFT_EDGE or point.estimate < _LEFT_EDGE:
+            ax.plot(_LEFT_EDGE, point.y, "<", color=colour)
+        if middle > _LEFT_EDGE:
+            face = colour if point.found else "white"
+            ax.plot(middle, point.y, "o", color=colour, markersize=4, markerfacecolor=face)

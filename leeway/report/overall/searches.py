@@ -55,7 +55,7 @@ class Search:
             f"leeway is below {number(LEAST_LEEWAY)} in every cell",
             Finding(
                 not found.empty,
-                f"The clearest of {len(self.cells):,}: {_in_words(top)}",
+                f"The clearest of {len(self.cells):,} cells: {_in_words(top)}",
             ),
             Finding(
                 null["low"] > LEAST_LEEWAY,

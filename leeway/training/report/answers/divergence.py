@@ -54,7 +54,7 @@ def move_apart(results: xr.Dataset, tables: Tables) -> list[str]:
     effect = row(growth, metric="relative")
     lines = verdict(
         "for the size of their weights, seeds end further apart than they start",
-        f"for the size of their weights, seeds move apart by under {_GROWTH_THAT_MATTERS}, if at all",
+        f"seeds move apart by under {_GROWTH_THAT_MATTERS:.0%} of their weights' size, if at all",
         Finding(effect["low"] > 0, f"Relative distance: {_change(effect)}"),
         control("from halved to start", "The change when weights only double"),
         control("from shuffled to moved", "The change when equal networks move at random"),
