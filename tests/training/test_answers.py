@@ -132,6 +132,13 @@ def test_a_run_is_stable_from_where_the_barrier_stays_low():
     answer = paths.about_stability(results, {"stability": tables.paths.stability(results)})
     assert answer[0].startswith("From 50% of training")
 
+    found = {"stability": tables.paths.stability(results.isel(seed=range(5)))}
+    assert paths.about_stability(results, found)[0] == "Cannot tell: it takes 6 seeds."
+    flat = results.assign(path_error=0).assign_coords(alignment=["none"])
+    barriers = pd.DataFrame({"quantity": ["error"], "alignment": "none", "low": 0.001})
+    found = {"stability": tables.paths.stability(results), "barriers": barriers}
+    assert paths.about_stability(flat, found)[0].startswith("Cannot tell: even between seeds")
+
 
 def test_an_answer_says_where_it_does_not_hold(results):
     def answer(own, _):

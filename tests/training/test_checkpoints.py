@@ -69,6 +69,11 @@ def test_rows_that_may_have_been_trained_on_are_not_held_out(call, tmp_path):
         elsewhere(tmp_path / "a.pt", call)
 
 
+def test_a_setting_of_training_is_refused():
+    with pytest.raises(leeway.LeewayError, match="rounds has no effect"):
+        leeway.train(CNN | {"kind": "checkpoints", "paths": __file__, "rounds": 3})
+
+
 def test_a_large_model_leaves_its_weights_on_disk_and_gives_the_same(trained, monkeypatch):
     for module in blocks, costs:
         monkeypatch.setattr(module, "LARGE_MODEL", 10)

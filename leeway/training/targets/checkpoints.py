@@ -11,7 +11,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from leeway.config.base import MAX_SEEDS, DataFile, Distinct, UserFunction
 from leeway.errors import LeewayError
+from leeway.training.settings import Passes, Regimen, Twins
 from leeway.training.targets.function import FromCall
+
+_OF_TRAINING = {*Regimen.model_fields, *Twins.model_fields, *Passes.model_fields} - {"batch_size"}
 
 
 def _matching(patterns: Any) -> list[str]:
@@ -45,6 +48,8 @@ class Checkpoints(FromCall):
         if isinstance(given, Mapping) and "seeds" in cls.model_fields and "paths" in given:
             if "seeds" in given:
                 raise ValueError("has a seed for each of its paths; remove `seeds`")
+            for key in sorted(_OF_TRAINING.intersection(given)):
+                raise ValueError(f"was trained elsewhere, so {key} has no effect; remove it")
             with suppress(ValueError):  # the field's own check says what is wrong
                 return {**given, "seeds": len(_matching(given["paths"]))}
         return given
