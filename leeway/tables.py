@@ -1,5 +1,6 @@
 """The tables of sweeps and contrasts, from Python."""
 
+import warnings
 from collections.abc import Mapping
 from functools import partial
 
@@ -11,7 +12,7 @@ from leeway.decision.settings import Scoring
 from leeway.errors import LeewayError
 from leeway.evolution.report import main_measures as evolution
 from leeway.settings import CELLS
-from leeway.sweeps.contrast import Contrast
+from leeway.sweeps.contrast import UNLIKE_READOUTS, Contrast
 from leeway.sweeps.measures import Measuring
 from leeway.sweeps.pairing import Extent, unshared
 from leeway.sweeps.stacking import points_in
@@ -36,13 +37,21 @@ def contrast(results: xr.Dataset, other: xr.Dataset, *, weights: Weights = None)
     """The first less the second, paired by seed, as in the workflow's `contrast` table."""
     experiment = experiment_of(results)
     require_shared(extents_of(results, experiment), extents_of(other, experiment))
-    return Contrast.of(results, other, measuring_of(results, weights)).table
+    return _contrast(results, other, weights).table
 
 
 def with_contrast(results: xr.Dataset, other: xr.Dataset, weights: Weights) -> xr.Dataset:
     """The results, and their contrast as variables. It is NaN in cells that the other lacks."""
-    variables = Contrast.of(results, other, measuring_of(results, weights)).as_variables()
+    variables = _contrast(results, other, weights).as_variables()
     return results.merge(variables, join="left", compat="override", combine_attrs="override")
+
+
+def _contrast(results: xr.Dataset, other: xr.Dataset, weights: Weights) -> Contrast:
+    found = Contrast.of(results, other, measuring_of(results, weights))
+    for flag in found.flags:
+        if UNLIKE_READOUTS in flag:  # there is no report to say so
+            warnings.warn(flag, stacklevel=3)
+    return found
 
 
 def extents_of(results: xr.Dataset, experiment: str) -> list[Extent]:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from leeway import FORMAT_VERSION, __version__
 from leeway.errors import LeewayError
-from leeway.store.datasets import read_dataset
+from leeway.store.datasets import read_dataset, settings_of
 
 # Variables, and dimensions, that format 1 had under the same name with another meaning.
 _REDEFINED_SINCE_1: list[str] = [
@@ -15,6 +15,7 @@ _REDEFINED_SINCE_1: list[str] = [
     "shortcut_skill",
     # decision
     *("horizon", "horizon_censored", "decision_time", "responsive"),
+    *("spectrum", "dimension", "entropy_rate"),
     # evolution
     *("intake", "parent_learning", "inherited_learning", "parted", "watch_plant", "watch_count"),
 ]
@@ -55,7 +56,12 @@ def _from_1(results: xr.Dataset) -> xr.Dataset:
 
     What it defined otherwise gets the suffix `_v1`, so that it cannot pass for today's variable.
     """
-    redefined = [name for name in _REDEFINED_SINCE_1 if name in results]
+    redefined = {name for name in _REDEFINED_SINCE_1 if name in results}
+    if "gain" in results.dims:  # a network's decisions
+        settings = settings_of(results)
+        results = results.assign_attrs(readout=settings["readout"])
+        if settings["kind"] == "evolved":  # its other senses were 0, which alters all that it did
+            redefined |= {str(name) for name in results if "gain" in results[name].dims}
     results = results.rename({name: f"{name}_v1" for name in redefined})
     return results.assign_attrs(origins="[]")
 

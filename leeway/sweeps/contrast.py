@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from leeway.errors import LeewayError
 from leeway.report.prose import listing
 from leeway.stats.contrasts import pseudo_values, simultaneous_means
 from leeway.sweeps.labels import SWEPT, agree
@@ -23,6 +24,7 @@ STATISTICS = [
     "mean",
     "other_mean",
 ]
+UNLIKE_READOUTS = "the two read their choices differently (give both the same `readout`)"
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class Contrast(Estimates):
                     tables.append(table.assign(quantity=name, **place))
                     differences.append(by_seed)
 
+        if not differences:
+            raise LeewayError(
+                " ".join(["The two have nothing to subtract.", *dict.fromkeys(flags)])
+            )
         by_seed = np.concatenate(differences)
         found = simultaneous_means(by_seed)
         table = pd.concat([pd.concat(tables, ignore_index=True), found], axis=1)
@@ -81,10 +87,12 @@ class Contrast(Estimates):
 def _comparable(own: dict[str, Measure], other: dict[str, Measure]) -> tuple[list[str], list[str]]:
     """The measures that can be subtracted, and why the others cannot."""
     both = [name for name in own if name in other]
-    comparable = [name for name in both if own[name].units == other[name].units]
+    alike = [name for name in both if own[name].readout == other[name].readout]
+    comparable = [name for name in alike if own[name].units == other[name].units]
     reasons = {
         "only one of the two has them": [name for name in own | other if name not in both],
-        "their units differ": [name for name in both if name not in comparable],
+        UNLIKE_READOUTS: [name for name in both if name not in alike],
+        "their units differ": [name for name in alike if name not in comparable],
     }
     named = other | own
     return comparable, [

@@ -21,6 +21,7 @@ class Measure:
     by_mean: bool = False  # for values so coarse that their median would mislead
     infinite: str = "infinite"  # what an infinite value means. It ranks last.
     baseline: float | None = None  # of an accuracy: that of the majority guess
+    readout: str | None = None  # of a measure of choices: where they were read from
 
     @property
     def label(self) -> str:

@@ -25,9 +25,10 @@ def test_the_first_format_opens_whole(experiment):
     loaded = leeway.load(str(path))
     renamed = {name: name.removesuffix("_v1") for name in loaded.variables if name.endswith("_v1")}
     assert not set(renamed.values()) & set(loaded.variables)
+    added = {"readout": "fitted"} if experiment == "decision" else {}
     xr.testing.assert_identical(
         loaded.rename(renamed),
-        plain.assign_attrs(format_version=leeway.FORMAT_VERSION, origins="[]"),
+        plain.assign_attrs(format_version=leeway.FORMAT_VERSION, origins="[]", **added),
     )
     assert not is_damaged(path)
     assert recorded_digest(path) == plain.attrs["digest"]
@@ -38,6 +39,30 @@ def test_the_first_format_opens_whole(experiment):
 def test_the_first_formats_unchanged_measures_are_summarised(experiment):
     table = leeway.summarise(leeway.load(FORMAT_1 / f"{experiment}.nc"))
     assert table.groupby("quantity")["estimate"].count().gt(0).sum() >= 3
+
+
+def test_a_fitted_readout_of_the_first_format_is_not_subtracted_from_a_networks_own():
+    old = leeway.load(FORMAT_1 / "decision.nc")
+    assert not {"spectrum", "dimension", "entropy_rate"} & set(old)
+    entry = {"kind": "trained", "units": 6, "updates": 2, "max_lessons": 1, "trial_time": 2}
+    settings = BRIEF | {"seeds": 2, "gains": [0.5], "spectrum_seeds": 0}
+    with pytest.warns(UserWarning, match="same `readout`.*psychometric slope"):
+        table = leeway.contrast(leeway.decide(entry, **settings), old)
+    assert set(table["quantity"]) == {"ftle"}
+    table = leeway.contrast(leeway.decide(entry, readout="fitted", **settings), old)
+    assert {"ftle", "slope", "flip_probability"} <= set(table["quantity"])
+
+
+def test_an_evolved_networks_measures_of_the_first_format_match_only_their_like(tmp_path):
+    plain = xr.load_dataset(FORMAT_1 / "decision.nc", decode_timedelta=False)
+    plain.attrs["settings"] = plain.attrs["settings"].replace('"trained"', '"evolved"')
+    plain.to_netcdf(tmp_path / "evolved.nc")
+    old = leeway.load(tmp_path / "evolved.nc")
+    assert not {"ftle", "accuracy", "slope", "control", "right_count"} & set(old)
+    for table in leeway.summarise(old), leeway.contrast(old, old):
+        assert "ftle_v1" in set(table["quantity"]) and table["quantity"].str.endswith("_v1").all()
+    with pytest.raises(leeway.LeewayError, match="nothing to subtract"):
+        leeway.contrast(old, leeway.load(FORMAT_1 / "decision.nc"))
 
 
 def test_a_network_of_the_first_format_gives_its_stored_fit():

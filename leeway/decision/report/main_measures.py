@@ -1,5 +1,6 @@
 """The measures by which networks are swept and contrasted."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,11 @@ _AS_THEY_ARE = {
     "flexibility": "flexibility",
     "evidence_age": "age of evidence",
 }
+_OF_ANY_READOUT = ("ftle", "decodable_information")
 
 
 def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
-    """Of format 1, only those whose meaning has not changed."""
+    """Of format 1, those whose meaning has not changed. An evolved network's keep their suffix."""
     results = results.sortby(["gain", "noise"])
     present = results["present"]
 
@@ -30,11 +32,14 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
         return Measure(values.where(present), called, values.attrs["units"], **how)
 
     measures = {
-        name: measure(results[name], called)
+        name + suffix: measure(results[name + suffix], called)
         for name, called in _AS_THEY_ARE.items()
-        if name in results
+        for suffix in ("", "_v1")
+        if name + suffix in results
     }
-    flags = absent_flags(results) + cell_flags(results.isel(seed=present.values))
+    flags = absent_flags(results)
+    if "slope" in results:
+        flags += cell_flags(results.isel(seed=present.values))
     if "leeway" in results:
         time, longest = results["decision_time"], results["leeway"].isel(duration=-1, drop=True)
         best = best_gain(scores(results, scoring.weights)).where(present)
@@ -54,6 +59,9 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
         }
     if "cued_slope" in results:
         measures["selectivity"] = measure(results["selectivity"], "selectivity")
+    for name in measures:
+        if name.removesuffix("_v1") not in _OF_ANY_READOUT:
+            measures[name] = replace(measures[name], readout=results.attrs["readout"])
     return Measured("Decision", measures, {"gain": 1, "noise": 0}, flags)
 
 
