@@ -4,6 +4,7 @@ from itertools import groupby
 
 import numpy as np
 import xarray as xr
+from scipy.special import digamma
 
 from leeway.decision.measures.curves import decision_time, horizon
 from leeway.decision.measures.information import choice_tables, table_information
@@ -29,8 +30,13 @@ def combine(
 
     tiles = _summed_up(_assemble(batteries, "seed", "gain", "noise"), criteria, battery)
     by_size = tiles["flips_by_size"].sortby("noise").isel(noise=0, drop=True)
-    controls = _summed_up(
-        simulate_controls(battery, probes, tiles["seed"].values.tolist()), criteria, battery
+    seeds, units = tiles["seed"].values.tolist(), int(tiles["state_size"].max())
+    controls = _summed_up(simulate_controls(battery, probes, seeds, units), criteria, battery)
+    tiles["ftle_shortfall"] = quantity(
+        "",
+        tangent_shortfall(units) / battery.chaos_time,
+        "the most by which the mean exponent falls short",
+        tiles["ftle"].attrs["units"],
     )
     parts = [controls[_OF_CONTROLS].rename({name: f"known_{name}" for name in _OF_CONTROLS})]
     if spectra:
@@ -54,6 +60,14 @@ def combine(
     results.attrs["readout"] = by_default if battery.readout == "auto" else battery.readout
     stages = {"trials": batteries, "spectra": spectra, origins.TEACHING: learned}
     return origins.recorded(results, stages)
+
+
+def tangent_shortfall(units: int) -> float:
+    """Minus the mean log of a random unit vector's part along any one direction.
+
+    That part grows at the full rate, so a tangent's mean log growth falls short by no more.
+    """
+    return (digamma(units / 2) - digamma(1 / 2)) / 2
 
 
 def kaplan_yorke_dimension(spectrum: np.ndarray) -> np.ndarray:

@@ -42,8 +42,12 @@ def answers(results):
 
 def test_the_known_systems_come_out_as_they_were_built(deaf):
     known = deaf.mean("seed")
-    np.testing.assert_allclose(known["known_ftle"].sel(system="integrator"), -0.005, atol=1e-5)
-    np.testing.assert_allclose(known["known_ftle"].sel(system="deaf chaotic map"), 0.5, atol=1e-5)
+    exponents = known["known_ftle"]
+    assert -0.005 - known["ftle_shortfall"] < exponents.sel(system="integrator") < -0.005
+    # One direction grows, so a tangent loses all that it can.
+    assert exponents.sel(system="deaf chaotic map") + known["ftle_shortfall"] == pytest.approx(
+        0.5, abs=0.04
+    )
     assert abs(known["known_mutual_information"].sel(system="deaf chaotic map")) < 0.003
 
 
@@ -64,6 +68,30 @@ def test_a_cue_that_is_heeded_is_told_from_one_that_is_not(deaf):
     assert not verdict.startswith("Yes")
     assert "control, passed" in null and "control, passed" in positive
     assert answer(deaf.assign(cued_slope=deaf["cued_slope"] + 3))[0].startswith("Yes")
+
+
+def test_a_span_too_short_to_show_chaos_fails_the_control_and_cannot_tell():
+    times = {"settle_time": 5, "chaos_time": 2, "trial_time": 2, "max_lag": 2, "durations": [2]}
+    grid = {"seeds": 8, "gains": [3], "noises": [0], "trials": 126, "spectrum_seeds": 0}
+    chaotic = leeway.decide({"kind": "random", "units": 128}, readout="random", **grid, **times)
+    assert (chaotic["ftle"] < 0).all()
+    assert set(answers(chaotic).values()) == {"Cannot tell"}
+    lines = verdicts.chaotic(
+        rows(verdicts.with_chaos(hypotheses.level_tests(chaotic)), quantity="ftle")
+    )
+    assert lines[3].startswith("Positive control, failed") and "chaos_time" in lines[4]
+
+
+def test_an_exponent_within_its_shortfall_of_0_rules_out_no_chaos(deaf):
+    """Here the control passes, since its own chaos is strong."""
+
+    def answer(exponent):
+        rng = np.random.default_rng(4)
+        ftle = drawn(deaf, "ftle", lambda shape: rng.normal(exponent, 0.01, shape))
+        return answers(deaf.assign(ftle=ftle))["chaotic"]
+
+    shortfall = deaf["ftle_shortfall"].item()
+    assert (answer(-0.8 * shortfall), answer(-1.2 * shortfall)) == ("Cannot tell", "No")
 
 
 def test_five_seeds_cannot_tell(deaf):

@@ -45,6 +45,12 @@ def follow_with_exponent(
     return torch.stack(readouts, 1), torch.from_numpy(growth / time)
 
 
+def silent_exponent(trials: Trials, time: float) -> Tensor:
+    """(cell, trial) exponents over a `time` without evidence."""
+    silence = trials.presented(trials.no_evidence(time), "silence")
+    return follow_with_exponent(trials, torch.clone, silence, "", [len(silence)], time)[1]
+
+
 def gather(parts: list[Outcomes]) -> Gathered:
     return {
         name: np.concatenate([part[name].cpu().numpy() for part in parts], -1) for name in parts[0]

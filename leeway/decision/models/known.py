@@ -13,16 +13,16 @@ from leeway.compute.kernels.cpu import kernel
 from leeway.compute.rehearsal import Rehearsal
 from leeway.decision.models.network import Cells, Linear
 
-# What a unit does in the context task: add up the cued stream, or both, or follow a chaotic map.
-_SUMS, _SUMS_BOTH, _STIRS = range(3)
-# Each has two units, of which the first gives the choice.
+# In the context task, a unit adds up the cued stream or both, follows a chaotic map, or fades.
+_SUMS, _SUMS_BOTH, _STIRS, _FADES = range(4)
+# The first two units of each, of which the first gives the choice. Any others fade.
 SYSTEMS = {
     "integrator": (_SUMS, _SUMS),
-    "deaf chaotic map": (_STIRS, _STIRS),
+    "deaf chaotic map": (_STIRS, _FADES),
     "integrator beside a chaotic map": (_SUMS, _STIRS),
     "integrator of both streams": (_SUMS_BOTH, _SUMS_BOTH),
 }
-_EXPONENTS = -0.005, -0.005, 0.5
+_EXPONENTS = -0.005, -0.005, 0.5, -1
 _LOUDNESS = 1000  # so that evidence outweighs the start, a nudge and the readout's noise
 _CENTRE = 0.25  # about the median of the map's values
 
@@ -38,7 +38,7 @@ class KnownSystems:
 
     @property
     def own_readout(self) -> Linear:
-        return Linear(torch.tensor([1.0, 0.0], dtype=torch.float32))
+        return Linear(torch.eye(1, self.units, dtype=torch.float32)[0])
 
     def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
         return iter(())
@@ -49,7 +49,8 @@ class KnownSystems:
     def advance(
         self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
-        roles = np.array(list(SYSTEMS.values()))[cells.gains.numpy().astype(int)]
+        roles = np.full((len(cells), self.units), _FADES)
+        roles[:, :2] = np.array(list(SYSTEMS.values()))[cells.gains.numpy().astype(int)]
         factors = np.exp(self.dt * np.array(_EXPONENTS))[roles]
         _advance(state.numpy(), inputs.numpy(), roles, factors, _LOUDNESS * float(self.dt))
         if tangent is not None:
@@ -63,6 +64,9 @@ def _advance(
     for cell in range(len(state)):
         for unit in range(state.shape[2]):
             x, role, factor = state[cell, :, unit], roles[cell, unit], factors[cell, unit]
+            if role == _FADES:
+                x *= factor ** len(inputs)
+                continue
             for shown in inputs:
                 for trial in range(len(x)):
                     if role == _STIRS:

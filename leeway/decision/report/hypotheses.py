@@ -34,10 +34,9 @@ def level_tests(results: xr.Dataset) -> pd.DataFrame:
         return found | {"flips": disagree}
 
     own, known = tested(""), tested("known_")
-    return pd.concat(
-        [above([own[name], known[name]], LEVELS[name]).assign(quantity=name) for name in own],
-        ignore_index=True,
-    )
+    tests = {name: above([own[name], known[name]], LEVELS[name]) for name in own}
+    tests["ftle"]["shortfall"] = results["ftle_shortfall"].item()
+    return pd.concat([tests[name].assign(quantity=name) for name in own], ignore_index=True)
 
 
 def above(groups: list[xr.DataArray], level: float) -> pd.DataFrame:

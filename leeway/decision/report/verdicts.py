@@ -32,7 +32,7 @@ def verdicts(results: xr.Dataset, tables: Tables) -> Answers:
 def chaotic(tests: pd.DataFrame) -> list[str]:
     cells = of_cells(tests)
     found, top = cells[cells["above"]], _clearest(cells, "above")
-    return verdict(
+    answer = verdict(
         f"it is shown in {len(found)} of {len(cells)} cells, from gain {found['gain'].min():g}",
         f"the exponent is below {_EXPONENT} in every cell",
         Finding(not found.empty, f"The exponent is {estimate(top)} at {cell_name(top)}"),
@@ -41,6 +41,12 @@ def chaotic(tests: pd.DataFrame) -> list[str]:
         _seeds(cells),
         ruled_out=cells["calm"].all(),
     )
+    if found.empty and not cells["calm"].all():
+        answer.append(
+            f"Over so short a span the exponent may be too low by {top['shortfall']:.2g};"
+            " a longer chaos_time lessens that"
+        )
+    return answer
 
 
 def flips(results: xr.Dataset, tables: Tables, tests: pd.DataFrame) -> list[str]:
@@ -159,12 +165,13 @@ def selection(tests: pd.DataFrame) -> list[str]:
 def with_chaos(tests: pd.DataFrame) -> pd.DataFrame:
     """Adds whether each row's cell is shown to be `chaotic` or `calm`, and above its level too."""
     keys, exponents = ["gain", "noise", "system"], rows(tests, quantity="ftle")
-    chaos = exponents[keys].assign(chaotic=exponents["above"], calm=_at_most(exponents, _EXPONENT))
+    calm = _at_most(exponents, _EXPONENT - exponents["shortfall"])
+    chaos = exponents[keys].assign(chaotic=exponents["above"], calm=calm)
     tests = tests.merge(chaos, on=keys)
     return tests.assign(in_chaos=tests["above"] & tests["chaotic"])
 
 
-def _at_most(tests: pd.DataFrame, size: float) -> pd.Series:
+def _at_most(tests: pd.DataFrame, size: float | pd.Series) -> pd.Series:
     """Seeds that all agree give no interval, and then their test must have found them lower."""
     agreed = tests["high"].isna() & tests.get("below", False)
     return (tests["high"] < size) | (agreed & (tests["estimate"] < size))

@@ -86,4 +86,5 @@ def _measure(battery: Battery, probes: Probes, bench: Trials) -> Measures:
         | passes.measures(each["passes"], bench.cells.noises.cpu().numpy())
         | evidence.measures(each["ties"] | each["trials"] | each["reversals"], bench.task, battery)
         | {"bound": ("cell", bound.cpu().numpy(), "size of readout that is a reaction", "1")}
+        | {"state_size": ("", np.array(bench.network.units), "numbers in the state", "1")}
     )

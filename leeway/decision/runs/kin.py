@@ -7,7 +7,7 @@ import xarray as xr
 from leeway.compute.controller import SENSES, matrices
 from leeway.compute.devices import computing_on
 from leeway.config.base import Hardware
-from leeway.decision.measures.following import follow_with_exponent
+from leeway.decision.measures.following import silent_exponent
 from leeway.decision.measures.trials import Trials
 from leeway.decision.models.evolved import EvolvedNetwork
 from leeway.decision.models.network import Cells
@@ -35,9 +35,7 @@ def compare_kin(
             usual = worlds[seed]["usual_senses"].values
             network = EvolvedNetwork.of(genome, source.input_senses, usual, backend)
             trials = Trials(network, task, procedure, cell, seed, "kin", range(_TRIALS))
-            silence = trials.presented(trials.no_evidence(time), "silence")
-            found = follow_with_exponent(trials, torch.clone, silence, "", [len(silence)], time)
-            return found[1].mean().item()
+            return silent_exponent(trials, time).mean().item()
 
         means = [
             {
