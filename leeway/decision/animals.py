@@ -103,6 +103,11 @@ def _trials(source: Animals, columns: "Columns") -> tuple[np.ndarray, np.ndarray
     if source.correct:
         side = choice * _signs(columns, source.correct, None, "write 1 for right and 0 for wrong")
     if (coherence < 0).any():
+        # Rewards may be withheld at times, but not on most trials.
+        if source.correct and np.nansum(side * np.sign(coherence)) < 0:
+            problem = "most choices that it calls right go against the sign of the coherence"
+            advice = "set `plus` to the choice that positive coherence favours"
+            raise sheet.error(f"{problem}; {advice}", None, columns.place[source.correct])
         side = np.where(coherence == 0, side, np.sign(coherence))
     elif not source.correct:
         problem = "no coherence is negative, so the true sides are unknown"

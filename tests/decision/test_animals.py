@@ -62,6 +62,14 @@ def test_a_table_that_would_be_misread_is_refused(rows, message, tmp_path):
         prepare(Animals(path=tmp_path / "a.csv"))
 
 
+def test_a_plus_that_the_column_of_right_choices_contradicts_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("coherence,choice,ok\n0.5,R,1\n-0.5,L,1\n-0.5,R,0\n")
+    table = {"path": tmp_path / "a.csv", "correct": "ok"}
+    assert prepare(Animals(plus="R", **table))["animal_right_count"].sum() == 2
+    with pytest.raises(leeway.LeewayError, match="set `plus`"):
+        prepare(Animals(plus="L", **table))
+
+
 def test_rows_without_a_choice_are_counted_and_left_out(tmp_path):
     (tmp_path / "a.csv").write_text("coherence,choice\n0.5,1\n-0.5,\n-0.5,1\n-0.5,0\n")
     found = prepare(Animals(path=tmp_path / "a.csv")).squeeze()

@@ -1,5 +1,6 @@
 """torch's own recurrent networks, without a wrapper."""
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -81,3 +82,26 @@ def test_the_examples_gru_heeds_its_cue(pytestconfig):
     results = leeway.decide(entry, task="context", **BRIEF | {"trials": 1008}).squeeze()
     assert results["accuracy"].sel(coherence=1) > 0.95
     assert results["selectivity"] > 0.8
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"step": lambda self, x, inputs: x}, r"should take \(state, inputs, gain\)"),
+        ({"step": lambda self, x, inputs, gain: x + torch.randn_like(x)}, "another state each"),
+        ({"choice": lambda self, x: x[:, 0].sigmoid()}, "gives probabilities"),
+        ({"choice": lambda self, x: x[:, 0].numpy()}, "Return a tensor"),
+        ({"choice": lambda self, x: x @ torch.ones(5)}, r"choice failed on a \(7, 3\) state"),
+        ({"rates": lambda self, x: x @ torch.ones(5, 2)}, r"rates failed on a \(7, 3\) state"),
+        ({"start": np.ones(2)}, r"start is \(2,\), not \(3,\)"),
+    ],
+)
+def test_a_module_that_would_fail_or_mislead_is_refused(members, message):
+    sound = {"units": 3, "step": lambda self, x, inputs, gain: torch.tanh(gain * x + inputs)}
+    with pytest.raises(leeway.LeewayError, match=message):
+        decide(type("Mine", (torch.nn.Module,), sound | members)())
+
+
+def test_a_call_that_takes_no_seed_is_refused():
+    with pytest.raises(leeway.LeewayError, match=r"should take \(seed\)"):
+        leeway.decide({"kind": "module", "call": lambda: torch.nn.GRU(1, 2)}, seeds=1)

@@ -12,6 +12,15 @@ from tests.decision.built import BRIEF, Integrator, decide
 from tests.jobs.small_study import NOTHING, paths_of
 
 
+def padded(evidence, before, after):
+    return torch.nn.functional.pad(evidence, (0, 0, before, after))[..., None]
+
+
+def jittered(evidence):
+    waits = torch.randint(4, evidence.shape[1:]).tolist()
+    return torch.cat([padded(evidence[:, [k]], wait, 3 - wait) for k, wait in enumerate(waits)], 1)
+
+
 def cued(inputs):
     return (inputs[:, :2] * inputs[:, 2:]).sum(1, keepdim=True)
 
@@ -94,6 +103,9 @@ def test_a_tasks_own_draws_are_shared_by_twins():
         (lambda evidence: evidence[..., None] / 0, "not finite"),
         (lambda evidence: np.random.default_rng().random((20, 6, 1)), "Draw its random numbers"),
         (lambda evidence: (evidence * (torch.arange(20) > 4)[:, None])[..., None], "add steps"),
+        (lambda evidence: padded(evidence, 0, int(torch.randint(9, ()))), "and then into"),
+        (jittered, "at any step from 0 to 3"),
+        (lambda evidence: (evidence + torch.zeros(20, 1))[..., None], r"given \(41, 2\) evidence"),
         ("contxt", "should be one of context, delay, evidence, senses"),
     ],
 )
@@ -113,6 +125,20 @@ def test_a_task_of_the_wrong_shape_is_refused(task, message):
 def test_built_in_parts_that_do_not_fit_are_refused(entry, message):
     with pytest.raises(leeway.LeewayError, match=message):
         read_study({"decision": {"networks": [{"name": "a", **entry}]}})
+
+
+def test_a_taught_task_may_vary_its_onset_but_not_its_channels():
+    entry = {"kind": "trained", "units": 4, "updates": 1, "max_lessons": 1, "trial_time": 2}
+    assert leeway.decide(entry | {"taught_task": jittered}, **BRIEF)["present"].all()
+    with pytest.raises(leeway.LeewayError, match=r"\(trial, 1\) inputs and context gives"):
+        leeway.decide(entry | {"taught_task": jittered}, task="context", **BRIEF)
+
+
+def test_a_task_of_random_spikes_is_timed_from_its_evidence():
+    def spikes(evidence):
+        return torch.poisson(padded(evidence, 4, 2).exp())
+
+    assert decide(Integrator(), task=spikes)["time"].values.tolist() == list(range(1, 23))
 
 
 def test_a_module_that_does_not_fit_its_task_is_refused_while_planning(tmp_path, monkeypatch):

@@ -1,16 +1,19 @@
 """Any torch module with a step function, as a network for the decision experiments."""
 
+import inspect
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from leeway.compute.dispatch import Engine
 from leeway.compute.rehearsal import Rehearsal
+from leeway.compute.streams import Stream
 from leeway.decision.models.network import Cells
 from leeway.decision.models.recurrent import as_recurrent
 from leeway.errors import LeewayError
@@ -33,7 +36,8 @@ class ModuleNetwork:
     @property
     def start(self) -> Tensor | None:
         start = getattr(self.module, "start", None)
-        return start.detach().float() if isinstance(start, Tensor) else None
+        is_given = isinstance(start, Tensor | np.ndarray | list)
+        return torch.as_tensor(start).detach().float() if is_given else None
 
     @property
     def own_readout(self) -> Callable[[Tensor], Tensor] | None:
@@ -76,11 +80,13 @@ class ModuleNetwork:
     @torch.no_grad()
     def _choice(self, state: Tensor) -> Tensor:
         output, trials = self.module.choice(state), len(state)
-        shape = tuple(getattr(output, "shape", ()))
-        if shape not in [(trials,), (trials, 1), (trials, 2)] or not output.is_floating_point():
+        shape, kind = tuple(getattr(output, "shape", ())), getattr(output, "dtype", type(output))
+        is_real = isinstance(output, Tensor) and output.is_floating_point()
+        if shape not in [(trials,), (trials, 1), (trials, 2)] or not is_real:
             raise LeewayError(
-                f"The module's choice turned a {tuple(state.shape)} state into {shape}. Return"
-                f" ({trials},) floats that are above 0 for +, or ({trials}, 2) logits of - and +."
+                f"The module's choice turned a {tuple(state.shape)} state into {shape} of {kind}."
+                f" Return a tensor of ({trials},) floats that are above 0 for +, or ({trials}, 2)"
+                " logits of - and +."
             )
         return output[:, 1] - output[:, 0] if shape == (trials, 2) else output.reshape(trials)
 
@@ -92,6 +98,7 @@ def module_network(
     make: Callable[[int], Any], seed: int, dt: float, channels: int, device: torch.device
 ) -> ModuleNetwork:
     """The user's module for one seed, checked against the interface and the task."""
+    _require_parameters(make, "A `module` network's call", "seed")
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         module = make(seed)
@@ -106,7 +113,7 @@ def module_network(
     network = ModuleNetwork(module.to(device, torch.float32).eval(), dt)
     state = torch.zeros(_TRIED, units, dtype=torch.float32, device=device)
     _check_step(network.module, state, state.new_zeros(_TRIED, channels))
-    if (rates := network.rates(state)).ndim != 2 or len(rates) != _TRIED:
+    if (rates := _tried("rates", network.rates, state)).ndim != 2 or len(rates) != _TRIED:
         raise LeewayError(
             f"The module's rates turned a {tuple(state.shape)} state into {tuple(rates.shape)};"
             " return (trial, unit) values."
@@ -114,16 +121,48 @@ def module_network(
     if network.start is not None and network.start.shape != (units,):
         raise LeewayError(f"The module's start is {tuple(network.start.shape)}, not ({units},).")
     if network.own_readout:
-        network.own_readout(state)
+        _check_choice(network.own_readout, state)
     return network
+
+
+def _require_parameters(function: Callable[..., Any], called: str, *names: str) -> None:
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*names)
+    except TypeError:
+        raise LeewayError(
+            f"{called} takes ({', '.join(signature.parameters)}). It should take"
+            f" ({', '.join(names)})."
+        ) from None
+
+
+def _tried(name: str, method: Callable[[Tensor], Tensor], state: Tensor) -> Tensor:
+    try:
+        return method(state)
+    except (RuntimeError, IndexError, TypeError) as error:
+        raise LeewayError(
+            f"The module's {name} failed on a {tuple(state.shape)} state: {error}."
+        ) from error
+
+
+def _check_choice(choice: Callable[[Tensor], Tensor], state: Tensor) -> None:
+    _tried("choice", choice, state)
+    spread = Stream(0, "states for a module's check", state.device).normal(64, state.shape[1])
+    outputs = choice(10 * torch.cat([spread, -spread]))
+    if 0 <= outputs.min() < 0.5 < outputs.max() <= 1:
+        raise LeewayError(
+            "The module's choice gives probabilities, so it would always choose +. Return the"
+            " logit, which is above 0 for +."
+        )
 
 
 @torch.enable_grad()
 def _check_step(module: Any, state: Tensor, inputs: Tensor) -> None:
     given = f"a {tuple(state.shape)} state and the task's {tuple(inputs.shape)} inputs"
+    _require_parameters(module.step, "The module's step", "state", "inputs", "gain")
     state = state.clone().requires_grad_()
     try:
-        moved = module.step(state, inputs, 1.0)
+        moved, again = (module.step(state, inputs.clone(), 1.0) for _ in range(2))
     except (RuntimeError, IndexError) as error:
         raise LeewayError(
             f"The module's step failed on {given}, as (trial, unit) and (trial, channel): {error}."
@@ -133,6 +172,11 @@ def _check_step(module: Any, state: Tensor, inputs: Tensor) -> None:
         raise LeewayError(
             f"The module's step turned {given} into {shape or type(moved).__name__}; keep the"
             " state's shape."
+        )
+    if not torch.allclose(moved, again, atol=1e-7, equal_nan=True):
+        raise LeewayError(
+            "The module's step gives another state each time, so twins would part by chance and"
+            " pass for chaos. Take its noise out, and set `noises`."
         )
     slopes = moved.requires_grad and torch.autograd.grad(moved.sum(), state, allow_unused=True)[0]
     if not isinstance(slopes, Tensor):

@@ -45,6 +45,7 @@ class Evolved(Source):
             raise ValueError("a controller's step is one tick, so dt should be 1")
 
     def check_tasks(self, procedure: Procedure) -> None:
+        super().check_tasks(procedure)
         if (channels := task_of(procedure).channels) != len(self.input_senses):
             raise LeewayError(
                 f"{name_of(procedure.task)} gives (trial, {channels}) inputs, but the controller"

@@ -8,7 +8,8 @@ from leeway.config.base import Hardware, NonNegative
 from leeway.config.kinds import Kind
 from leeway.config.user_code import Call
 from leeway.decision.settings import Network, Procedure
-from leeway.decision.tasks.task import task_of
+from leeway.decision.tasks.task import name_of, task_of
+from leeway.errors import LeewayError
 from leeway.jobs.code import Code
 from leeway.jobs.job import Job, Needs
 from leeway.jobs.memory import Memory
@@ -53,7 +54,12 @@ class Source(Kind):
 
     def check_tasks(self, procedure: Procedure) -> None:
         """Raise ValueError for a task that does not fit. The user's own is run, to see."""
-        task_of(procedure)
+        if (task := task_of(procedure)).jitter:
+            raise LeewayError(
+                f"The task {name_of(procedure.task)} begins its evidence at any step from"
+                f" {task.lead} to {task.lead + task.jitter}, so reaction times and horizons would"
+                " be wrong. Begin at one step. Only a `taught_task` may vary it."
+            )
 
     def try_networks(self, procedure: Procedure, seeds: list[int], needs_choice: bool) -> None:
         """Run any code of the user's that makes them, so that planning sees what it loads."""

@@ -51,6 +51,7 @@ class Trained(Rate):
         return [procedure.task, self._lessons(procedure).task]
 
     def check_tasks(self, procedure: Procedure) -> None:
+        super().check_tasks(procedure)
         tested, taught = (task_of(each).channels for each in (procedure, self._lessons(procedure)))
         if self.taught_task and tested != taught:
             raise LeewayError(

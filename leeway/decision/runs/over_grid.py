@@ -34,6 +34,7 @@ def over_grid(
     hardware: Hardware,
     saves: Saves,
 ) -> xr.Dataset:
+    source.check_tasks(procedure)  # from Python, no tryout has
     shape = len(seeds), len(grid.gains), len(grid.noises)
     with computing_on(hardware) as backend, progress("simulating", math.prod(shape), "cell") as bar:
         make = lru_cache(1)(source.build(made, procedure.dt, task.channels, backend))

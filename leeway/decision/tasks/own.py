@@ -15,7 +15,7 @@ from leeway.errors import LeewayError
 
 MAX_CHANNELS = 256
 _GIVEN = ("evidence", "distractor", "cue")
-_TRIED = 6  # trials
+_TRIED, _DRAWS = 6, 32  # trials, and seeds for any random numbers of its own
 
 
 def own_task(call: Call, procedure: Procedure) -> Task:
@@ -27,7 +27,15 @@ def own_task(call: Call, procedure: Procedure) -> Task:
         given = {name: getattr(stimulus, name).cpu().clone() for name in wanted}
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            return _checked(call, function(**given), *stimulus.evidence.shape)
+            try:
+                result = function(**given)
+            except (RuntimeError, IndexError, TypeError, ValueError) as error:
+                raise LeewayError(
+                    f"{call.failure(error)}. It was given {tuple(stimulus.evidence.shape)}"
+                    f" evidence of size up to {stimulus.evidence.abs().max():g}, and must take any"
+                    " size, and any number of steps and trials."
+                ) from error
+        return _checked(call, result, *stimulus.evidence.shape)
 
     def inputs(stimulus: Stimulus) -> Tensor:
         if stimulus.evidence.ndim == 2:
@@ -45,7 +53,11 @@ def own_task(call: Call, procedure: Procedure) -> Task:
 
 def _parameters(call: Call, function: Callable[..., Any]) -> list[str]:
     parameters = inspect.signature(function).parameters
-    needed = {name for name, each in parameters.items() if each.default is each.empty}
+    needed = {
+        name
+        for name, each in parameters.items()
+        if each.default is each.empty and each.kind is not each.VAR_KEYWORD
+    }
     if "evidence" not in parameters or needed - {*_GIVEN}:
         raise LeewayError(
             f"The task {call} takes ({', '.join(parameters)}). It should take `evidence`, and may"
@@ -76,22 +88,38 @@ def _checked(call: Call, result: Any, steps: int, trials: int) -> Tensor:
 def _measured(call: Call, inputs: Callable[[Stimulus], Tensor], procedure: Procedure) -> Task:
     steps = round(procedure.trial_time / procedure.dt)
     nothing = torch.zeros(steps, _TRIED, dtype=torch.float32)
-    cue, pulse = nothing.new_tensor([1, -1]).repeat(_TRIED // 2), nothing.clone()
-    pulse[0] = procedure.frame_size or 1
-    silent, again, pulsed = (
-        inputs(Stimulus(evidence, nothing, cue, [0])) for evidence in (nothing, nothing, pulse)
-    )
-    if not torch.equal(silent, again):
+    cue = nothing.new_tensor([1, -1]).repeat(_TRIED // 2)
+
+    def shown(evidence: Tensor, seed: int) -> Tensor:
+        return inputs(Stimulus(evidence, nothing, cue, [seed]))
+
+    silent = shown(nothing, 0)
+    if not torch.equal(silent, shown(nothing, 0)):
         raise LeewayError(
             f"The task {call} gives other inputs each time it is called, so twins could not share"
             " them. Draw its random numbers with torch, which is seeded."
         )
-    lead = next((at for at, step in enumerate(silent) if not step.equal(pulsed[at])), len(silent))
+    onsets: set[int] = set()
+    for seed in range(_DRAWS):
+        # One trial at a time, since a pulse may shift the random numbers that the others get.
+        trial, pulse = seed % _TRIED, nothing.clone()
+        pulse[0, trial] = procedure.frame_size or 1
+        without, pulsed = shown(nothing, seed), shown(pulse, seed)
+        if odd := {without.shape, pulsed.shape} - {silent.shape}:
+            raise LeewayError(
+                f"The task {call} turned {tuple(nothing.shape)} evidence into {tuple(silent.shape)}"
+                f" inputs, and then into {tuple(odd.pop())}. Choices are read at fixed steps, so"
+                " add the same number each time. To vary a delay, give each its own entry."
+            )
+        onsets.update((without != pulsed)[:, trial].any(1).nonzero()[:1, 0].tolist())
+    lead = min(onsets, default=len(silent))
     if lead + steps > len(silent):
         raise LeewayError(
             f"The task {call} does not show all {steps} steps of its evidence, so a pulse would be"
             " lost. To start with a pause or a cue, add steps before the evidence."
         )
+    longer = nothing.new_zeros(2 * steps + 1, 2)  # as other experiments show it
+    inputs(Stimulus(longer, longer, cue[:2], [0]))
     return Task(
         inputs,
         silent.shape[2],
@@ -99,4 +127,5 @@ def _measured(call: Call, inputs: Callable[[Stimulus], Tensor], procedure: Proce
         tail=len(silent) - lead - steps,
         rests_at_zero=True,
         extends=False,
+        jitter=max(onsets) - lead,
     )

@@ -41,6 +41,7 @@ class Task:
     tail: int = 0  # and after it
     rests_at_zero: bool = False  # while a network settles; or else as it is without evidence
     extends: bool = True  # whether a long trial begins just as a short one runs
+    jitter: int = 0  # steps by which the evidence may begin later than `lead`
 
 
 def _parse(value: object) -> Code | Call:
