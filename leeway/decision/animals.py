@@ -129,10 +129,10 @@ def _signs(columns: "Columns", name: str, plus: str | None, advice: str) -> np.n
 
 
 def _plain(text: str) -> str:
-    """So that 1 and 1.0 are one label."""
+    """So that 1 and 1.0 are one label, with a decimal comma too."""
     from leeway.readers.fields import to_number
 
-    number = to_number(text, ".")
+    number = to_number(text.replace(",", "."), ".")
     return text.casefold() if number is None else f"{number:g}"
 
 

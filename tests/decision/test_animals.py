@@ -70,6 +70,12 @@ def test_a_plus_that_the_column_of_right_choices_contradicts_is_refused(tmp_path
         prepare(Animals(plus="L", **table))
 
 
+def test_choices_may_be_saved_with_a_decimal_comma(tmp_path):
+    (tmp_path / "a.csv").write_text("coherence;choice\n0,5;1,0\n-0,5;0,0\n-0,5;1,0\n")
+    found = prepare(Animals(path=tmp_path / "a.csv")).squeeze()
+    assert found["animal_right_count"].values.tolist() == [1, 1]
+
+
 def test_rows_without_a_choice_are_counted_and_left_out(tmp_path):
     (tmp_path / "a.csv").write_text("coherence,choice\n0.5,1\n-0.5,\n-0.5,1\n-0.5,0\n")
     found = prepare(Animals(path=tmp_path / "a.csv")).squeeze()
