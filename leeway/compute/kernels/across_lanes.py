@@ -1,6 +1,5 @@
 """Operations on numba's vectors that mix lanes: gathering, transposing, summing and testing."""
 
-from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -87,7 +86,10 @@ def partial_dot(_: Any, a: Any, b: Any) -> TypeAndCode:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factors = (_registers(builder, each) for each in arguments)
         terms = [builder.fmul(x, y, flags=FUSE) for x, y in zip(*factors, strict=True)]
-        return reduce(partial(builder.fadd, flags=FUSE), terms)
+        while len(terms) > 1:  # in pairs, so that few sums wait for each other
+            pairs = zip(terms[::2], terms[1::2], strict=True)
+            terms = [builder.fadd(*two, flags=FUSE) for two in pairs]
+        return terms[0]
 
     return Vector(REGISTER)(a, b), code
 

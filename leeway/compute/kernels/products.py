@@ -2,7 +2,7 @@
 
 Unlike a library's, they cost nothing to call on a 5-by-5 layer, they can leave out rows and terms
 that are known to be 0, and an entry's rounding never depends on how many other rows there are.
-Where a function takes `zero`, that vector is as wide as the rows that it works on.
+Where a function takes `like`, that vector is as wide as the rows that it works on.
 """
 
 from typing import Any
@@ -62,9 +62,9 @@ def matrix_at(_: Any, flat: Any, start: Any, rows: Any, columns: Any) -> TypeAnd
 
 
 @intrinsic
-def tile_of(_: Any, rows: Any, at: Any, zero: Any) -> TypeAndCode:
+def tile_of(_: Any, rows: Any, at: Any, like: Any) -> TypeAndCode:
     """As many of rows[at:] as have room for their sums. The last stands in for any past the end."""
-    tile = types.UniTuple(types.intp, _SUMS // zero.lanes)
+    tile = types.UniTuple(types.intp, _SUMS // like.lanes)
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array, first = context.make_array(rows)(context, builder, arguments[0]), arguments[1]
@@ -76,16 +76,16 @@ def tile_of(_: Any, rows: Any, at: Any, zero: Any) -> TypeAndCode:
         numbers = [context.cast(builder, builder.load(at), rows.dtype, types.intp) for at in items]
         return context.make_tuple(builder, tile, numbers)
 
-    return tile(rows, types.intp, zero), code
+    return tile(rows, types.intp, like), code
 
 
 @intrinsic
-def products(_: Any, left: Any, rows: Any, right: Any, terms: Any, zero: Any) -> TypeAndCode:
+def products(_: Any, left: Any, rows: Any, right: Any, terms: Any, like: Any) -> TypeAndCode:
     """A vector of left[row, terms] @ right[terms] for each of a tuple of rows.
 
     `terms` is an array of them, or a count to take the first so many.
     """
-    is_listed, result = isinstance(terms, types.Array), types.UniTuple(zero, len(rows))
+    is_listed, result = isinstance(terms, types.Array), types.UniTuple(like, len(rows))
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def item(which: int, *index: Any) -> Any:
@@ -96,15 +96,15 @@ def products(_: Any, left: Any, rows: Any, right: Any, terms: Any, zero: Any) ->
         count = arguments[3]
         if is_listed:
             count = context.make_array(terms)(context, builder, count).nitems
-        sums = [cgutils.alloca_once_value(builder, arguments[4]) for _ in rows]
+        sums = [cgutils.alloca_once_value(builder, like.machine_type(None)) for _ in rows]
         with cgutils.for_range(builder, count) as loop:
             term = loop.index
             if is_listed:
                 term = context.cast(builder, builder.load(item(3, term)), terms.dtype, types.intp)
-            start = builder.bitcast(item(2, term, term.type(0)), zero.machine_type.as_pointer())
+            start = builder.bitcast(item(2, term, term.type(0)), like.machine_type.as_pointer())
             line = builder.load(start, align=4)
             for row, total in zip(cgutils.unpack_tuple(builder, arguments[1]), sums, strict=True):
-                factor = repeated(builder, builder.load(item(0, row, term)), zero.lanes)
+                factor = repeated(builder, builder.load(item(0, row, term)), like.lanes)
                 product = builder.fmul(factor, line, flags=FUSE)
                 builder.store(builder.fadd(builder.load(total), product, flags=FUSE), total)
             body = builder.block
@@ -112,7 +112,7 @@ def products(_: Any, left: Any, rows: Any, right: Any, terms: Any, zero: Any) ->
             _keep_rolled(builder.module, body.terminator)
         return context.make_tuple(builder, result, [builder.load(total) for total in sums])
 
-    return result(left, rows, right, terms, zero), code
+    return result(left, rows, right, terms, like), code
 
 
 def _keep_rolled(module: Any, back_branch: Any) -> None:
@@ -145,15 +145,15 @@ def add_row_products(
 
     `numbers` counts up from 0. It and `right` need STRIP spare rows, and `out` as many floats.
     """
-    zero = zeros((0, 0))
+    like = zeros((0, 0))
     for column in range(0, len(right), STRIP):
         for part in range(0, min(STRIP, len(right) - column), REGISTER):
             for term in range(0, len(turned), REGISTER):
                 transpose_square(turned, (term, part), right, numbers, column + part, term)
         at = 0
         while at < len(rows):
-            tile = tile_of(rows, at, zero)
-            sums = products(left, tile, turned, len(turned), zero)
+            tile = tile_of(rows, at, like)
+            sums = products(left, tile, turned, len(turned), like)
             for k in range(len(tile)):
                 if at + k < len(rows):
                     _add_first(out, (tile[k], column), len(right) - column, sums[k])

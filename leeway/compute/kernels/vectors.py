@@ -103,6 +103,11 @@ def zeros(_: Any, registers: Any) -> TypeAndCode:
 
 
 @intrinsic
+def zeros_like(_: Any, vector: Any) -> TypeAndCode:
+    return vector(vector), lambda *_: vector.machine_type(None)
+
+
+@intrinsic
 def eight_of_each(_: Any, first: Any, second: Any) -> TypeAndCode:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         a, b = (repeated(builder, value, 16) for value in arguments)

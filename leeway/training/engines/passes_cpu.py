@@ -34,6 +34,7 @@ from leeway.compute.kernels.vectors import (
     store,
     tanh,
     zeros,
+    zeros_like,
 )
 
 f32 = np.float32
@@ -42,7 +43,7 @@ f32 = np.float32
 class Workspace(NamedTuple):
     widths: np.ndarray
     relu: bool
-    zero: Any  # a vector with a lane for each row
+    like: Any  # a vector with a lane for each row, of which only the type matters
     values: np.ndarray  # (unit, lane), flat
     gradient: np.ndarray
     active: np.ndarray  # (layer, place), flat: the layer's units that are not left out
@@ -97,7 +98,7 @@ def _is_narrow(inputs: int, outputs: int) -> bool:
 @view
 def units_at(net: Workspace, first: int, count: int) -> np.ndarray:
     """The (unit, lane) values of a layer."""
-    return matrix_at(net.values, first * len(net.zero), count, len(net.zero))
+    return matrix_at(net.values, first * len(net.like), count, len(net.like))
 
 
 @inline
@@ -110,13 +111,13 @@ def forward(net: Workspace, weights: np.ndarray, masks: Masks) -> None:
         matrix, values = matrix_at(weights, start, outputs, inputs), units_at(net, below, inputs)
         sources, at, count = _active(net, layer - 1), 0, 0
         while at < outputs:
-            units = tile_of(net.numbers[:outputs], at, net.zero)
-            sums = products(matrix, units, values, sources, net.zero)
+            units = tile_of(net.numbers[:outputs], at, net.like)
+            sums = products(matrix, units, values, sources, net.like)
             for k in range(len(units)):
                 if at + k < outputs:
                     value = sums[k] + weights[np.uintp(biases + at + k)]
                     if hidden and net.relu:
-                        value = larger(net.zero, value)
+                        value = larger(zeros_like(net.like), value)
                         net.active[np.uintp(layer * len(net.numbers) + count)] = at + k
                         count += any_set(value)
                     _write(net, here + at + k, value)
@@ -135,7 +136,7 @@ def forward(net: Workspace, weights: np.ndarray, masks: Masks) -> None:
 @inline
 def backward(net: Workspace, weights: np.ndarray, masks: Masks) -> None:
     """Add to the gradient, from the errors of the output units."""
-    here, end = len(net.values) // len(net.zero) - net.widths[-1], len(weights)
+    here, end = len(net.values) // len(net.like) - net.widths[-1], len(weights)
     for layer in range(len(net.widths) - 1, 0, -1):
         inputs, outputs = net.widths[layer - 1], net.widths[layer]
         below, start = here - inputs, end - outputs * (inputs + 1)
@@ -146,8 +147,8 @@ def backward(net: Workspace, weights: np.ndarray, masks: Masks) -> None:
             matrix = matrix_at(weights, start, outputs, inputs).T
             sources, at = _active(net, layer - 1), 0
             while at < len(sources):
-                tile = tile_of(sources, at, net.zero)
-                sums = products(matrix, tile, errors, units, net.zero)
+                tile = tile_of(sources, at, net.like)
+                sums = products(matrix, tile, errors, units, net.like)
                 _replace_by_errors(net, masks, below, tile, sums, len(sources) - at)
                 at += len(tile)
         here, end = below, start
@@ -165,10 +166,10 @@ def _add_slopes(
         add_row_products(slopes, errors, units, values, net.numbers, net.turned)
     partials = matrix_at(net.partials, 0, outputs * (across + 1), REGISTER)
     for unit in range(outputs):
-        error = load_like(errors, (unit, 0), net.zero)
-        store(partials, (outputs * across + unit, 0), partial_dot(error, net.zero + 1))
+        error = load_like(errors, (unit, 0), net.like)
+        store(partials, (outputs * across + unit, 0), partial_dot(error, zeros_like(error) + 1))
         for source in range(across):
-            value = load_like(values, (source, 0), net.zero)
+            value = load_like(values, (source, 0), net.like)
             store(partials, (unit * across + source, 0), partial_dot(error, value))
     add_totals(net.gradient, start + outputs * (inputs - across), partials)
 
@@ -208,9 +209,9 @@ def _active(net: Workspace, layer: int) -> np.ndarray:
 
 @inline
 def _read(net: Workspace, place: int) -> Any:
-    return load_like(net.values, place * len(net.zero), net.zero)
+    return load_like(net.values, place * len(net.like), net.like)
 
 
 @inline
 def _write(net: Workspace, place: int, vector: Any) -> None:
-    store(net.values, place * len(net.zero), vector)
+    store(net.values, place * len(net.like), vector)

@@ -93,7 +93,7 @@ def _train(
 ) -> None:
     size = state.shape[2]
     net = workspace(widths, relu, size, lesson.batch_size, registers)
-    spare = aligned_zeros(widths[-1], len(net.zero)), np.empty(len(net.zero), order.dtype)
+    spare = aligned_zeros(widths[-1], len(net.like)), np.empty(len(net.like), order.dtype)
     # A run's three vectors and then the wiring, in whole and aligned strips.
     own = aligned_zeros(4, -(-size // STRIP) * STRIP)
     _copy(own[3], lesson.wiring, size)
@@ -119,7 +119,7 @@ def _round(
     order: np.ndarray,
 ) -> float:
     mean, size, steps = 0.0, lesson.batch_size, -(-len(order) // lesson.batch_size)
-    weights, lanes = own[0, : len(lesson.wiring)], len(net.zero)
+    weights, lanes = own[0, : len(lesson.wiring)], len(net.like)
     inputs = units_at(net, 0, net.widths[0])
     outputs = units_at(net, len(net.values) // lanes - len(wanted), len(wanted))
     for batch in range(steps):
@@ -141,7 +141,7 @@ def _round(
             _prefetch_rows(lesson.targets, upcoming)
             ends = outputs, wanted, count, rows
             mean += share * (
-                _cross_entropy(*ends) if lesson.classifies else _squared_error(*ends, net.zero)
+                _cross_entropy(*ends) if lesson.classifies else _squared_error(*ends, net.like)
             )
             if lesson.learns:
                 backward(net, weights, masks)
@@ -178,13 +178,13 @@ def _prefetch_rows(table: np.ndarray, rows: np.ndarray) -> None:
 
 @inline
 def _squared_error(
-    outputs: np.ndarray, targets: np.ndarray, lanes: int, rows: int, zero: Any
+    outputs: np.ndarray, targets: np.ndarray, lanes: int, rows: int, like: Any
 ) -> float:
     """These lanes' part of the batch's loss. Its gradient replaces the outputs."""
     share, squares = 1 / (rows * len(outputs)), zeros((0,))
     for unit in range(len(outputs)):
-        error = load_like(outputs, (unit, 0), zero) - load_like(targets, (unit, 0), zero)
-        if lanes < len(zero):
+        error = load_like(outputs, (unit, 0), like) - load_like(targets, (unit, 0), like)
+        if lanes < len(like):
             error = only_first(lanes, error)
         squares += partial_dot(error, error)
         store(outputs, (unit, 0), error * (2 * share))
