@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from leeway.compute.kernels.vectors import FUSE, REGISTER, TypeAndCode, Vector, shuffle
+from leeway.compute.kernels.vectors import FUSE, REGISTER, TypeAndCode, Vector, item_at, shuffle
 
 _LINE = Vector(REGISTER).machine_type
 # Shuffles within groups of four lanes, and of whole groups, are twice as fast as general ones.
@@ -23,15 +23,10 @@ _WITHIN_FOURS = [
 _OF_FOURS = [[four + k for four in range(odd, 2 * REGISTER, 8) for k in range(4)] for odd in (0, 4)]
 
 
-def _item(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
-    values = context.make_array(kind)(context, builder, array)
-    return cgutils.get_item_pointer(context, builder, kind, values, index)
-
-
 def _chosen(context: Any, builder: Any, kind: Any, rows: Any, first: Any) -> list[Any]:
     """rows[first : first + REGISTER], as indices."""
     places = (builder.add(first, first.type(k)) for k in range(REGISTER))
-    numbers = (builder.load(_item(context, builder, kind, rows, at)) for at in places)
+    numbers = (builder.load(item_at(context, builder, kind, rows, at)) for at in places)
     return [context.cast(builder, each, kind.dtype, types.intp) for each in numbers]
 
 
@@ -42,7 +37,7 @@ def gathered(_: Any, array: Any, rows: Any, first: Any, column: Any) -> TypeAndC
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         line = _LINE(ir.Undefined)
         for lane, row in enumerate(_chosen(context, builder, rows, *arguments[1:3])):
-            value = builder.load(_item(context, builder, array, arguments[0], row, arguments[3]))
+            value = builder.load(item_at(context, builder, array, arguments[0], row, arguments[3]))
             line = builder.insert_element(line, value, cgutils.int32_t(lane))
         return line
 
@@ -57,7 +52,7 @@ def transpose_square(
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def line(which: int, *index: Any) -> Any:
-            at = _item(context, builder, signature.args[which], arguments[which], *index)
+            at = item_at(context, builder, signature.args[which], arguments[which], *index)
             return builder.bitcast(at, _LINE.as_pointer())
 
         def unzipped(lines: Any, masks: list[list[int]]) -> list[Any]:

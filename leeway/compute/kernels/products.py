@@ -22,6 +22,7 @@ from leeway.compute.kernels.vectors import (
     LANES,
     REGISTER,
     TypeAndCode,
+    item_at,
     load_like,
     loader,
     only_first,
@@ -51,10 +52,8 @@ def matrix_at(_: Any, flat: Any, start: Any, rows: Any, columns: Any) -> TypeAnd
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         whole = context.make_array(flat)(context, builder, arguments[0])
         view, size = context.make_array(matrix)(context, builder), whole.itemsize
-        data, strides = (
-            builder.gep(whole.data, arguments[1:2]),
-            [builder.mul(arguments[3], size), size],
-        )
+        data = builder.gep(whole.data, [arguments[1]])
+        strides = [builder.mul(arguments[3], size), size]
         populate_array(view, data, list(arguments[2:]), strides, size, meminfo=None)
         return view._getvalue()
 
@@ -72,7 +71,7 @@ def tile_of(_: Any, rows: Any, at: Any, like: Any) -> TypeAndCode:
         for k in range(1, len(tile)):
             place = builder.add(first, first.type(k))
             places.append(builder.select(builder.icmp_signed("<", place, last), place, last))
-        items = (cgutils.get_item_pointer(context, builder, rows, array, [at]) for at in places)
+        items = (item_at(context, builder, rows, arguments[0], at) for at in places)
         numbers = [context.cast(builder, builder.load(at), rows.dtype, types.intp) for at in items]
         return context.make_tuple(builder, tile, numbers)
 
@@ -89,9 +88,7 @@ def products(_: Any, left: Any, rows: Any, right: Any, terms: Any, like: Any) ->
 
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def item(which: int, *index: Any) -> Any:
-            kind = signature.args[which]
-            array = context.make_array(kind)(context, builder, arguments[which])
-            return cgutils.get_item_pointer(context, builder, kind, array, index)
+            return item_at(context, builder, signature.args[which], arguments[which], *index)
 
         count = arguments[3]
         if is_listed:

@@ -44,17 +44,22 @@ def repeated(builder: Any, value: Any, lanes: int) -> Any:
     return shuffle(builder, first, first, [0] * lanes)
 
 
+def item_at(context: Any, builder: Any, kind: Any, array: Any, *index: Any) -> Any:
+    """A pointer to array[index], which is not checked."""
+    values = context.make_array(kind)(context, builder, array)
+    return cgutils.get_item_pointer(context, builder, kind, values, index)
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, of: Any) -> Any:
     """A pointer to array[index], which are the first two arguments."""
     kind, index_kind = signature.args[:2]
-    array, index = context.make_array(kind)(context, builder, arguments[0]), arguments[1]
+    array, index = arguments[:2]
     if kind.ndim == 1:
         parts = [(index, index_kind)]
     else:
         parts = list(zip(cgutils.unpack_tuple(builder, index), index_kind, strict=True))
     indices = [context.cast(builder, value, its_kind, types.intp) for value, its_kind in parts]
-    item = cgutils.get_item_pointer(context, builder, kind, array, indices)
-    return builder.bitcast(item, of.as_pointer())
+    return builder.bitcast(item_at(context, builder, kind, array, *indices), of.as_pointer())
 
 
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -160,7 +160,7 @@ def _add_slopes(
 ) -> None:
     """Add to the gradient of the layer whose weights begin at `start`."""
     inputs, outputs = len(values), len(errors)
-    across = inputs if _is_narrow(inputs, outputs) else 0
+    across = inputs if _is_narrow(inputs, outputs) else 0  # biases are always summed across lanes
     if not across:
         slopes = matrix_at(net.gradient, start, outputs, inputs)
         add_row_products(slopes, errors, units, values, net.numbers, net.turned)
