@@ -1,1 +1,1 @@
-"""Intervals, tests and contrasts over seeds."""
+"""Intervals, tests and contrasts over seeds, and the double pass."""
