@@ -21,15 +21,26 @@ def starting_seed(seed: int, purpose: str) -> int:
     return seed if purpose == "init" and seed < 2**32 else seed_for(stream_key(seed, purpose))
 
 
-@contextmanager
-def seeded(seed: int, on_gpu: bool = False) -> Iterator[None]:
-    """Seed torch, numpy and `random`. The CPU's generators then go back to how they were."""
-    before = torch.get_rng_state(), np.random.get_state(), random.getstate()  # noqa: NPY002
+def seed_generators(seed: int, on_gpu: bool = False) -> None:
+    """Those of torch, numpy and `random`."""
     torch.default_generator.manual_seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     random.seed(seed)
     if on_gpu:
         torch.cuda.manual_seed(seed)
+
+
+@contextmanager
+def seeded(seed: int, on_gpu: bool = False) -> Iterator[None]:
+    with generators_kept():
+        seed_generators(seed, on_gpu)
+        yield
+
+
+@contextmanager
+def generators_kept() -> Iterator[None]:
+    """The CPU's generators go back to how they were, which costs more than a small model's step."""
+    before = torch.get_rng_state(), np.random.get_state(), random.getstate()  # noqa: NPY002
     try:
         yield
     finally:

@@ -9,6 +9,7 @@ import xarray as xr
 from torch import nn
 from torch.nn.functional import cross_entropy, huber_loss, scaled_dot_product_attention
 from torch.nn.utils import parameters_to_vector
+from torch.utils.checkpoint import checkpoint
 
 import leeway
 from leeway.compute.streams import shuffles, stream_keys
@@ -57,6 +58,37 @@ def test_a_run_is_what_a_plain_loop_gives(optimizer):
     )
     assert results["accuracy"].item() == (outputs.argmax(1) == Y[HELD_OUT]).double().mean()
     assert (results["rounds"].item(), results["converged"].item()) == (4, True)
+
+
+class Skipping(nn.Module):
+    """One layer has no gradient on some batches, and the other's needs a nested backward pass."""
+
+    def __init__(self):
+        super().__init__()
+        self.always, self.sometimes = nn.Linear(12, 3), nn.Linear(12, 3)
+
+    def forward(self, x):
+        x = x.flatten(1)
+        if not torch.is_grad_enabled():
+            return self.always(x) + self.sometimes(x)
+        outputs = checkpoint(self.always, x.detach().requires_grad_(), use_reentrant=True)
+        return outputs + self.sometimes(x) if x[0, 0] > 0 else outputs
+
+
+def test_adam_gives_a_plain_loops_bits_when_batches_skip_a_layer():
+    results = leeway.train(CNN | {"model": Skipping}, compare=False, **BRIEF | {"seeds": [3]})
+    torch.manual_seed(3)
+    module = Skipping()
+    adam = torch.optim.Adam(module.parameters(), lr=0.05, fused=True)
+    for done in range(4):
+        order = shuffles(stream_keys([3], "order"), torch.tensor([done]), 65)[0]
+        for rows in order.split([16, 16, 16, 17]):
+            adam.zero_grad()
+            cross_entropy(module(X[~HELD_OUT][rows]), Y[~HELD_OUT][rows]).backward()
+            adam.step()
+    assert 2 < adam.state[module.sometimes.weight]["step"] < 14
+    wanted = parameters_to_vector(module.parameters()).detach()
+    np.testing.assert_array_equal(results["weights"][0, 0, -1], wanted)
 
 
 @pytest.mark.parametrize("mesh", [False, True])

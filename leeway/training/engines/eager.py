@@ -24,7 +24,7 @@ from leeway.training.models.flat import FlatModule
 from leeway.training.models.learner import Learner, Network
 from leeway.training.models.modules import as_module
 from leeway.training.models.perceptron import Perceptron
-from leeway.training.seeding import seed_for, seeded
+from leeway.training.seeding import generators_kept, seed_for, seed_generators
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +62,13 @@ class EagerProblem(Task[Network]):
         rates = {float(np.float32(rate)): rate for rate in self.regimen.dropout}
         places = (each.tolist() for each in (runs.rounds, runs.order_keys, runs.mask_keys))
         losses = []
-        with _repeatably():
+        with _repeatably(), generators_kept():
             for state, rows, rate, done, order_key, mask_key in zip(
                 runs.state, order, runs.dropout.tolist(), *places, strict=True
             ):
                 self._flat.set_dropout(rates[rate])
-                with seeded(seed_for(mask_key, done), self.inputs.is_cuda):
-                    losses.append(self._train(state, self._batches(rows, order_key, done), done))
+                seed_generators(seed_for(mask_key, done), self.inputs.is_cuda)
+                losses.append(self._train(state, self._batches(rows, order_key, done), done))
         return torch.stack(losses)
 
     def _train(self, state: Tensor, batches: Iterator[tuple[Tensor, Tensor]], done: int) -> Tensor:
@@ -85,7 +85,7 @@ class EagerProblem(Task[Network]):
                 self._require_number(loss)
                 for parameter in parameters:
                     parameter.grad = None
-                loss.backward()
+                _backward(loss)
                 step(rate)
                 losses.append(loss.detach())
         state[0] = flat.vector()
@@ -139,6 +139,13 @@ class EagerProblem(Task[Network]):
     @cached_property
     def _optimizer(self) -> FlatOptimizer:
         return FlatOptimizer(self._flat.module, self.regimen)
+
+
+def _backward(loss: Tensor) -> None:
+    """`loss.backward()` without its Python, which is 6% of a small model's step."""
+    torch.autograd.Variable._execution_engine.run_backward(
+        (loss,), (torch.ones_like(loss),), False, False, (), True, accumulate_grad=True
+    )
 
 
 def _as_flat(network: Perceptron, device: torch.device) -> FlatModule:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -58,26 +58,15 @@ class FlatOptimizer:
         """
         (group,), parameters = optimizer.param_groups, self.parameters
         is_plain = isinstance(optimizer, Adam) and group["fused"] and not group["amsgrad"]
-        states: list[list[Tensor]] = []
+        direct = cache(partial(_fused_step, optimizer))
 
         def step(rate: float) -> None:
             gradients = [each.grad for each in parameters if each.grad is not None]
-            if not states or len(gradients) < len(parameters):
+            if is_plain and len(gradients) == len(optimizer.state) == len(parameters):
+                direct()(gradients, rate)
+            else:
                 group["lr"] = rate
                 optimizer.step()
-                if is_plain and len(gradients) == len(parameters):
-                    keys = "exp_avg", "exp_avg_sq", "step"
-                    states[:] = [
-                        [optimizer.state[each][key] for each in parameters] for key in keys
-                    ]
-                return
-            means, squares, steps = states
-            fused = torch._fused_adamw_ if group["decoupled_weight_decay"] else torch._fused_adam_
-            options = {key: group[key] for key in _FUSED_OPTIONS}
-            options["lr"], (options["beta1"], options["beta2"]) = rate, group["betas"]
-            torch._foreach_add_(steps, 1)
-            with torch.no_grad():
-                fused(tuple(parameters), gradients, means, squares, [], steps, **options)
 
         return step
 
@@ -98,3 +87,22 @@ class FlatOptimizer:
             spare.grad = torch.zeros_like(spare)
         optimizer.step()
         return [dict(optimizer.state[spare]) for spare in spares]
+
+
+def _fused_step(adam: Optimizer) -> Callable[[list[Tensor], float], None]:
+    (group,) = adam.param_groups
+    parameters = tuple(group["params"])
+    means, squares, steps = (
+        [adam.state[each][key] for each in parameters] for key in ("exp_avg", "exp_avg_sq", "step")
+    )
+    ones = [torch.ones_like(steps[0])] * len(steps)  # a plain 1 would be converted for each
+    fused = torch._fused_adamw_ if group["decoupled_weight_decay"] else torch._fused_adam_
+    options = {key: group[key] for key in _FUSED_OPTIONS}
+    options["beta1"], options["beta2"] = group["betas"]
+
+    def step(gradients: list[Tensor], rate: float) -> None:
+        torch._foreach_add_(steps, ones)
+        with torch.no_grad():
+            fused(parameters, gradients, means, squares, [], steps, lr=rate, **options)
+
+    return step
