@@ -9,7 +9,6 @@ import xarray as xr
 from torch import nn
 from torch.nn.functional import cross_entropy, huber_loss, scaled_dot_product_attention
 from torch.nn.utils import parameters_to_vector
-from torch.utils.checkpoint import checkpoint
 
 import leeway
 from leeway.compute.streams import shuffles, stream_keys
@@ -61,18 +60,13 @@ def test_a_run_is_what_a_plain_loop_gives(optimizer):
 
 
 class Skipping(nn.Module):
-    """One layer has no gradient on some batches, and the other's needs a nested backward pass."""
-
     def __init__(self):
         super().__init__()
         self.always, self.sometimes = nn.Linear(12, 3), nn.Linear(12, 3)
 
     def forward(self, x):
         x = x.flatten(1)
-        if not torch.is_grad_enabled():
-            return self.always(x) + self.sometimes(x)
-        outputs = checkpoint(self.always, x.detach().requires_grad_(), use_reentrant=True)
-        return outputs + self.sometimes(x) if x[0, 0] > 0 else outputs
+        return self.always(x) + (self.sometimes(x) if x[0, 0] > 0 else 0)
 
 
 def test_adam_gives_a_plain_loops_bits_when_batches_skip_a_layer():

@@ -5,9 +5,9 @@ Runs take turns in one module, so a run's bits never depend on which others shar
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -19,12 +19,16 @@ from leeway.jobs.tryouts.running import blaming
 from leeway.training.datasets import BatchReader
 from leeway.training.engines.optimizer import FlatOptimizer
 from leeway.training.engines.problem import Runs, Task
+from leeway.training.engines.replay import Example, Passes, Replay, replay_of
 from leeway.training.engines.schedules import rate_factors
 from leeway.training.models.flat import FlatModule
 from leeway.training.models.learner import Learner, Network
 from leeway.training.models.modules import as_module
 from leeway.training.models.perceptron import Perceptron
 from leeway.training.seeding import generators_kept, seed_for, seed_generators
+from leeway.training.settings import LARGE_MODEL
+
+REPLAYED_FROM = 5000  # steps of a run, which about repay the recording
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,30 +71,76 @@ class EagerProblem(Task[Network]):
                 runs.state, order, runs.dropout.tolist(), *places, strict=True
             ):
                 self._flat.set_dropout(rates[rate])
-                seed_generators(seed_for(mask_key, done), self.inputs.is_cuda)
-                losses.append(self._train(state, self._batches(rows, order_key, done), done))
+                self._flat.module.train()
+                train = partial(self._train, state, rows, done, order_key, mask_key)
+                if replay := self._replay(rate):
+                    with suppress(Exception):  # the module's own Python may recover from it
+                        losses.append(train(replay))
+                        continue
+                losses.append(train(self._passes))
         return torch.stack(losses)
 
-    def _train(self, state: Tensor, batches: Iterator[tuple[Tensor, Tensor]], done: int) -> Tensor:
-        flat, criterion, losses = self._flat, self.learner.criterion, []
-        flat.load(state[0])
-        flat.module.train()
+    def _train(
+        self,
+        state: Tensor,
+        rows: Tensor,
+        done: int,
+        order_key: list[int],
+        mask_key: list[int],
+        passes: Passes,
+    ) -> Tensor:
+        """The state changes only once the round is over."""
+        seed_generators(seed_for(mask_key, done), self.inputs.is_cuda)
+        self._flat.load(state[0])
         optimizer = self._optimizer.restored(state[1:].view(-1))
-        step, parameters = self._optimizer.stepping(optimizer), self._optimizer.parameters
+        step, full, losses = self._optimizer.stepping(optimizer), self.batch_size, []
         steps = done * self.steps + np.arange(self.steps)
         rates = self.regimen.learning_rate * self._factors.take(steps, mode="clip")
+        batches = self._batches(rows, order_key, done)
         with blaming(self.learner.calls), torch.enable_grad():
-            for rate, (inputs, targets) in zip(rates.tolist(), batches, strict=True):
-                loss = criterion.loss(flat(inputs), targets)
-                self._require_number(loss)
-                for parameter in parameters:
-                    parameter.grad = None
-                _backward(loss)
+            for rate, size, batch in zip(rates.tolist(), self._batch_sizes, batches, strict=True):
+                losses.append((passes if size == full else self._passes)(*batch))
                 step(rate)
-                losses.append(loss.detach())
-        state[0] = flat.vector()
+        state[0] = self._flat.vector()
         self._optimizer.store(optimizer, state[1:].view(-1))
         return torch.stack(losses).mean().float()
+
+    def _passes(self, inputs: Tensor, targets: Tensor) -> Tensor:
+        loss = self.learner.criterion.loss(self._flat(inputs), targets)
+        self._require_number(loss)
+        for parameter in self._optimizer.parameters:
+            parameter.grad = None
+        loss.backward()
+        return loss.detach()
+
+    def _replay(self, rate: float) -> Replay | None:
+        """It is made from the same weights and rows in every job, whichever runs are there."""
+        if rate not in self._replays:
+            self._replays[rate] = self._record() if self._is_worth_recording else None
+        replay = self._replays[rate]
+        return replay if replay and replay.is_current else None
+
+    def _record(self) -> Replay | None:
+        flat, criterion = self._flat, self.learner.criterion
+        rows = (torch.arange(self.batch_size) + torch.arange(2)[:, None]) % self.table_rows
+        recorded, checked = (
+            Example(weights, *(each[order] for each in self._table))
+            for weights, order in zip(self.starts([0, 1], "init"), rows, strict=True)
+        )
+        return replay_of(
+            flat, lambda x, y: criterion.loss(flat(x), y), self._passes, recorded, checked
+        )
+
+    @property
+    def _is_worth_recording(self) -> bool:
+        regimen = self.regimen
+        least_rounds = regimen.rounds or min(regimen.patience, regimen.max_rounds)
+        is_small = self.network.size <= LARGE_MODEL and not self.inputs.is_cuda
+        return is_small and self.dataset is None and least_rounds * self.steps >= REPLAYED_FROM
+
+    @cached_property
+    def _replays(self) -> dict[float, Replay | None]:
+        return {}
 
     def _batches(self, rows: Tensor, key: list[int], done: int) -> Iterator[tuple[Tensor, Tensor]]:
         if self.dataset is None:
@@ -139,13 +189,6 @@ class EagerProblem(Task[Network]):
     @cached_property
     def _optimizer(self) -> FlatOptimizer:
         return FlatOptimizer(self._flat.module, self.regimen)
-
-
-def _backward(loss: Tensor) -> None:
-    """`loss.backward()` without its Python, which is 6% of a small model's step."""
-    torch.autograd.Variable._execution_engine.run_backward(
-        (loss,), (torch.ones_like(loss),), False, False, (), True, accumulate_grad=True
-    )
 
 
 def _as_flat(network: Perceptron, device: torch.device) -> FlatModule:
