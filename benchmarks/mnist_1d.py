@@ -61,4 +61,4 @@ def race(name: str, model: Callable[[], nn.Module], rounds: int = 150) -> Race:
     own = partial(leeway.train, target, seeds=_SEEDS, compare=False, **settings)
     runs: dict[str, Run | Part] = {"leeway": own, "torch.optim": (loop, 1 / _SEEDS)}
     title = f"train {_SEEDS} seeds of MNIST-1D's {name}, {rounds} rounds"
-    return Race(title, "runs", 1, math.inf, lambda: runs)
+    return Race(title, "runs", 1, math.inf, lambda: runs, warm_up=partial(own, rounds=1))

@@ -16,8 +16,8 @@ from leeway.training.alignment.states import state_of
 from leeway.training.models.flat import FlatModule
 from leeway.training.seeding import seeded
 
-# From inputs and targets to the loss. As `Passes`, it also leaves each parameter's gradient.
-Loss = Passes = Callable[[Tensor, Tensor], Tensor]
+Loss = Callable[[Tensor, Tensor], Tensor]  # of inputs and targets
+Passes = Loss  # which also leaves each parameter's gradient
 
 _DEPEND_ON_VALUES = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
 
