@@ -19,7 +19,7 @@ from leeway.jobs.tryouts.running import blaming
 from leeway.training.datasets import BatchReader
 from leeway.training.engines.optimizer import FlatOptimizer
 from leeway.training.engines.problem import Runs, Task
-from leeway.training.engines.replay import Example, Passes, Replay, replay_of
+from leeway.training.engines.replay import Example, Replay, replay_of
 from leeway.training.engines.schedules import rate_factors
 from leeway.training.models.flat import FlatModule
 from leeway.training.models.learner import Learner, Network
@@ -71,13 +71,12 @@ class EagerProblem(Task[Network]):
                 runs.state, order, runs.dropout.tolist(), *places, strict=True
             ):
                 self._flat.set_dropout(rates[rate])
-                self._flat.module.train()
                 train = partial(self._train, state, rows, done, order_key, mask_key)
                 if replay := self._replay(rate):
                     with suppress(Exception):  # the module's own Python may recover from it
                         losses.append(train(replay))
                         continue
-                losses.append(train(self._passes))
+                losses.append(train(replay=None))
         return torch.stack(losses)
 
     def _train(
@@ -87,11 +86,13 @@ class EagerProblem(Task[Network]):
         done: int,
         order_key: list[int],
         mask_key: list[int],
-        passes: Passes,
+        replay: Replay | None,
     ) -> Tensor:
         """The state changes only once the round is over."""
         seed_generators(seed_for(mask_key, done), self.inputs.is_cuda)
         self._flat.load(state[0])
+        self._flat.module.train()
+        passes = replay if replay and replay.is_current else self._passes
         optimizer = self._optimizer.restored(state[1:].view(-1))
         step, full, losses = self._optimizer.stepping(optimizer), self.batch_size, []
         steps = done * self.steps + np.arange(self.steps)
@@ -117,8 +118,7 @@ class EagerProblem(Task[Network]):
         """It is made from the same weights and rows in every job, whichever runs are there."""
         if rate not in self._replays:
             self._replays[rate] = self._record() if self._is_worth_recording else None
-        replay = self._replays[rate]
-        return replay if replay and replay.is_current else None
+        return self._replays[rate]
 
     def _record(self) -> Replay | None:
         flat, criterion = self._flat, self.learner.criterion

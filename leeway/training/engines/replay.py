@@ -65,6 +65,7 @@ def replay_of(
         return None
     try:
         with warnings.catch_warnings(action="ignore"), torch.enable_grad():
+            flat.module.train()
             flat.load(recorded.weights)
             replay = Replay(flat.module, loss, recorded.inputs, recorded.targets)
             wanted, found = (_outcome(flat, passes, checked) for passes in (eager, replay))
