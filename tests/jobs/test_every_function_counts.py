@@ -3,7 +3,9 @@
 import ast
 import dis
 import operator
+import re
 import sys
+import traceback
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
@@ -48,13 +50,22 @@ def is_exempt(file, name):
     return is_check or f"{file}:{name}".startswith(tuple(EXEMPT))
 
 
+def serves_a_check(frame):
+    callers = (each.f_code for each, _ in traceback.walk_stack(frame))
+    return any(
+        code.co_filename.startswith(str(PACKAGE)) and re.match(r"_?(check|require)_", code.co_name)
+        for code in callers
+    )
+
+
 def run_traced(job, results):
     """The code that Python runs for a job, and the kernels that it hands to numba."""
     ran, kernels, package = set(), set(), str(PACKAGE)
 
     def note(frame, event, _):
         if frame.f_code.co_filename.startswith(package):
-            ran.add(frame.f_code)
+            if frame.f_code not in ran and not serves_a_check(frame):
+                ran.add(frame.f_code)
             if frame.f_code.co_qualname == "kernel.<locals>.<lambda>":
                 kernels.add(frame.f_locals["variant"].__wrapped__)
 

@@ -120,8 +120,7 @@ def module_network(
         )
     if network.start is not None and network.start.shape != (units,):
         raise LeewayError(f"The module's start is {tuple(network.start.shape)}, not ({units},).")
-    if network.own_readout:
-        _check_choice(network.own_readout, state)
+    _check_choice(network, state)
     return network
 
 
@@ -145,7 +144,9 @@ def _tried(name: str, method: Callable[[Tensor], Tensor], state: Tensor) -> Tens
         ) from error
 
 
-def _check_choice(choice: Callable[[Tensor], Tensor], state: Tensor) -> None:
+def _check_choice(network: ModuleNetwork, state: Tensor) -> None:
+    if not (choice := network.own_readout):
+        return
     _tried("choice", choice, state)
     spread = Stream(0, "states for a module's check", state.device).normal(64, state.shape[1])
     outputs = choice(10 * torch.cat([spread, -spread]))
