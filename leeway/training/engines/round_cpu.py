@@ -39,7 +39,6 @@ from leeway.training.engines.passes_cpu import (
 from leeway.training.engines.problem import EPSILON, Problem, Runs
 
 f32 = np.float32
-_ROWS = 64  # that go through the network together, unless a batch fits in one strip
 _FLOATS_IN_CACHE, _CACHE_LINE = 2**16, 16
 _load_register, _load_strip = loader(REGISTER), loader(STRIP)
 
@@ -69,11 +68,17 @@ def train_round(problem: Problem, runs: Runs, order: Tensor) -> Tensor:
         network.classifies,
         problem.learns,
     )
-    lanes = STRIP if problem.batch_size <= STRIP else _ROWS
+    lanes = _rows_together(problem)
     shape = np.array(network.widths), network.activation == "relu", (0,) * (lanes // REGISTER)
     arrays = losses, runs.state, runs.rounds, runs.dropout, runs.mask_keys, order
     spread(_train, len(runs), *arrays, lesson, *shape)
     return losses
+
+
+def _rows_together(problem: Problem) -> int:
+    # With 16 registers each unit reads all 64 rows anew, so a layer must stay in the nearest cache.
+    outgrows_cache = REGISTER < 16 and max(problem.network.widths) > 64
+    return STRIP if outgrows_cache or problem.batch_size <= STRIP else 64
 
 
 @kernel
