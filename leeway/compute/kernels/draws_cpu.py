@@ -3,9 +3,12 @@
 import numpy as np
 from torch import Tensor
 
+from leeway.compute.kernels.across_lanes import any_set
 from leeway.compute.kernels.arithmetic import draw_key, random_ticks, scramble
 from leeway.compute.kernels.cpu import kernel, spread
-from leeway.compute.kernels.vectors import FULL_WIDTH, LANES, counting, store, zeros
+from leeway.compute.kernels.vectors import REGISTER, counting, load_like, store, zeros
+
+_REGISTERS = (0,) * 16  # each step of scrambling waits for the last, so several go side by side
 
 
 def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
@@ -38,17 +41,19 @@ def _shuffles(
     bits: int,
 ) -> None:
     count = out.shape[1]
-    images = np.empty((blocks << bits) + LANES, np.uint32)
+    lanes = counting(zeros(_REGISTERS))
+    images = np.empty((blocks << bits) + len(lanes), np.uint32)
     for row in range(first, last):
         key0, key1 = draw_key(keys[row, 0], keys[row, 1], draws[row])
-        for index in range(0, blocks << bits, LANES):
-            store(
-                images,
-                index,
-                scramble(key0, key1, counting(zeros(FULL_WIDTH)) + index, blocks, bits),
-            )
-        for index in range(count):
-            image = images[index]
-            while image >= count:
-                image = images[image]
-            out[row, index] = image
+        for index in range(0, blocks << bits, len(lanes)):
+            store(images, index, scramble(key0, key1, lanes + index, blocks, bits))
+        for start in range(0, count, REGISTER):
+            line = load_like(images, start, counting(zeros((0,))))
+            if start + REGISTER <= count and not any_set((count - 1 - line) >> 31):
+                store(out, (row, start), line)
+                continue
+            for index in range(start, min(start + REGISTER, count)):
+                image = images[index]
+                while image >= count:
+                    image = images[image]
+                out[row, index] = image
