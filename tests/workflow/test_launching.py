@@ -45,7 +45,7 @@ rule copy:
         ),
         (
             {"decision": {"networks": [{"name": "a", "kind": "module", "call": "metric.py:gap"}]}},
-            "metric.py:gap failed",
+            "call gap takes (a, b). It should take (seed)",
         ),
     ],
 )

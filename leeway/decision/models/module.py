@@ -98,7 +98,9 @@ def module_network(
     make: Callable[[int], Any], seed: int, dt: float, channels: int, device: torch.device
 ) -> ModuleNetwork:
     """The user's module for one seed, checked against the interface and the task."""
-    _require_parameters(make, "A `module` network's call", "seed")
+    _require_parameters(
+        make, f"The `module` network's call {getattr(make, '__name__', '')}", "seed"
+    )
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         module = make(seed)
