@@ -47,7 +47,7 @@ def distance(
         raise LeewayError(
             f"There is no metric {metric!r}; choose from {', '.join(names_in(metrics))}."
         )
-    definition = import_module(f"leeway.training.metrics.{metric}")  # spelled out for digests
+    definition = import_module(f"{metrics.__name__}.{metric}")
     needs = getattr(definition, "NEEDS", [])
     for name in needs:
         if {"inputs": inputs, "targets": targets}[name] is None:

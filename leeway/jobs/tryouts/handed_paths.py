@@ -63,6 +63,8 @@ class Tracing:
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Callable[..., Any] | None:
         code, caller = frame.f_code, frame.f_back
+        if caller and caller.f_globals.get("__name__") == "torch.utils._contextlib":
+            caller = caller.f_back  # past a decorator such as torch.no_grad
         if code.co_filename in self.watch.code:
             return self._on_line
         if code is type(os.environ).__getitem__.__code__:
