@@ -36,9 +36,9 @@ def readings(floats: int, device: torch.device) -> float:
 def _least_seconds(run: Callable[[], object]) -> float:
     seconds = []
     for _ in range(4):
-        start = time.process_time()
+        start = time.perf_counter()
         run()
-        seconds.append(time.process_time() - start)
+        seconds.append(time.perf_counter() - start)
     return min(seconds)
 
 
