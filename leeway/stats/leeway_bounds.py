@@ -71,3 +71,7 @@ def lesser_side(results: xr.Dataset) -> xr.DataArray:
 def testable(pooled: pd.DataFrame) -> pd.Series:
     """Which cells have seeds enough to be searched."""
     return pooled["seeds"] >= FEWEST_SEEDS
+
+
+def shows_leeway(bounded: pd.DataFrame) -> pd.Series:
+    return testable(bounded) & (bounded["low"] > LEAST_LEEWAY)

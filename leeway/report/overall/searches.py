@@ -7,7 +7,13 @@ import pandas as pd
 
 from leeway.report.prose import estimate, listing, number, row, rows
 from leeway.report.verdict import Finding, verdict
-from leeway.stats.leeway_bounds import LEAST_LEEWAY, pooled_passes, testable, with_bounds
+from leeway.stats.leeway_bounds import (
+    LEAST_LEEWAY,
+    pooled_passes,
+    shows_leeway,
+    testable,
+    with_bounds,
+)
 from leeway.stats.reference_systems import HAS_LEEWAY, reference_passes
 
 _MOST_PAIRS = 100_000  # that a control is given, in all its seeds
@@ -41,7 +47,7 @@ class Search:
             ["tested", "low", "estimate"], ascending=False, kind="stable"
         )
         best = ranked.drop_duplicates("entry").sort_index()
-        return best.assign(found=best["tested"] & (best["low"] > LEAST_LEEWAY))
+        return best.assign(found=shows_leeway(best))
 
     def answer(self) -> list[str]:
         best = self.best

@@ -11,7 +11,7 @@ from leeway.report.overall.figure import CAPTION, KNOWN, draw_leeway
 from leeway.report.overall.searches import Search
 from leeway.report.prose import listing
 from leeway.report.section import Section
-from leeway.stats.leeway_bounds import LEAST_LEEWAY, testable
+from leeway.stats.leeway_bounds import shows_leeway
 
 _QUESTIONS = {
     "nudge": "Does {} have leeway of its own, from a nudge alone?",
@@ -73,5 +73,4 @@ def _best_sampled(controls: pd.DataFrame) -> pd.DataFrame:
     """The known systems, as they ran beside the experiment that has the most pairs."""
     most = controls.groupby("difference")["pairs"].transform("max")
     shown = controls[controls["pairs"] == most].drop_duplicates(["system", "difference"])
-    found = testable(shown) & (shown["low"] > LEAST_LEEWAY)
-    return shown.assign(experiment=KNOWN, entry=shown["system"], found=found)
+    return shown.assign(experiment=KNOWN, entry=shown["system"], found=shows_leeway(shown))

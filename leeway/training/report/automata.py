@@ -5,8 +5,9 @@ from functools import partial
 
 import xarray as xr
 
+from leeway.report.figure import Captioned
 from leeway.report.flags import origin_flags
-from leeway.report.section import Captioned, Section
+from leeway.report.section import Section
 from leeway.store.datasets import settings_of
 from leeway.sweeps.answers import about_a_sweep
 from leeway.sweeps.marks import curves

@@ -8,8 +8,9 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.report import style
+from leeway.report.figure import Captioned
 from leeway.report.prose import rows
-from leeway.report.section import Captioned, Section
+from leeway.report.section import Section
 from leeway.store.datasets import settings_of
 from leeway.sweeps.labels import SWEPT, text_of
 from leeway.sweeps.stacking import points_in, swept_keys

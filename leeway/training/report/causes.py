@@ -8,9 +8,10 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.report import style
+from leeway.report.figure import Captioned
 from leeway.report.flags import origin_flags
 from leeway.report.prose import rows
-from leeway.report.section import Captioned, Section
+from leeway.report.section import Section
 from leeway.stats.intervals import median_over_seeds
 from leeway.sweeps.stacking import named_points, swept_keys
 from leeway.training.report.answers.causes import about_widths
