@@ -27,7 +27,8 @@ def about_a_sweep(found: Summary) -> list[str]:
         else:
             ends = ranked.iloc[[0, -1]] if len(ranked) > 1 else ranked
             values = ", up to ".join(_at(row, found.keys, measure) for _, row in ends.iterrows())
-        lines.append(f"{measure.name}: {values or 'undefined'}")
+        label = f"mean {measure.name}" if measure.by_mean else measure.name
+        lines.append(f"{label}: {values or 'undefined'}")
     return lines
 
 

@@ -57,6 +57,12 @@ class Estimates:
     def swept(self) -> str:
         return " and ".join(key.removeprefix(SWEPT) for key in self.keys)
 
+    @property
+    def note_on_means(self) -> str:
+        """A sentence to follow one that speaks of medians, if some measures are not."""
+        means = [measure.name for measure in self.measures.values() if measure.by_mean]
+        return f" These are means: {'; '.join(means)}." if means else ""
+
     def rows_of(self, quantity: str) -> pd.DataFrame:
         return self.table[self.table["quantity"] == quantity]
 

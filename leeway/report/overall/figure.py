@@ -17,8 +17,7 @@ CAPTION = (
     " shown at its clearest cell, with a 95% interval that allows for all the cells of its"
     f" experiment. A point is filled if that lies above {LEAST_LEEWAY}, the dotted line, and an"
     " arrow marks one that goes on to the left. The known systems went through the same counting"
-    " and bounds. A network marked as decoded has no output of its own, so a fitted readout chose"
-    " for it."
+    " and bounds. For a network marked as decoded, a fitted readout made the choices."
 )
 _LEFT_EDGE = -0.3
 _TITLES = {"nudge": "from a nudge alone", "noise": "from fresh noise"}

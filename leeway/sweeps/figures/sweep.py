@@ -12,7 +12,7 @@ def _caption(found: Summary) -> str:
         f"The main measures against {found.swept}. Points are medians over seeds or pairs of seeds,"
         " or shares of seeds, and each bar is a 95% interval for that point alone. A bar that"
         " reaches the top has no upper end. Values are evenly spaced along the axis."
-        " The table has every cell."
+        f"{found.note_on_means} The table has every cell."
     )
 
 

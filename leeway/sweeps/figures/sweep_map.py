@@ -18,7 +18,7 @@ _MOST_WRITTEN = 4, 8  # columns and rows of a map that has room for its values
 def _caption(found: Summary) -> str:
     return (
         f"The main measures over {found.swept}, as medians over seeds or pairs of seeds, or as"
-        " shares of seeds. Grey is undefined, or infinite where it says so."
+        f" shares of seeds.{found.note_on_means} Grey is undefined, or infinite where it says so."
     )
 
 
