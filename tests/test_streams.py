@@ -13,6 +13,13 @@ def test_numbers_depend_only_on_seed_purpose_and_position():
     assert not torch.equal(Stream(3, "b").normal(50, 7), whole[0])
 
 
+def test_normal_draws_are_the_quantiles_of_uniform_ones():
+    stream = Stream(0, "test")
+    exact = stats.norm.ppf(stream.uniform(3, 700_001).double() + 2**-25)
+    assert abs(exact).max() > 4.5
+    np.testing.assert_allclose(stream.normal(3, 700_001), exact, rtol=4e-7)
+
+
 def test_normal_draws_are_normal_and_unrelated():
     draws = Stream(0, "test").normal_at(range(200), 5000).double().numpy()
     assert stats.kstest(draws.ravel(), "norm").pvalue > 0.001

@@ -15,15 +15,15 @@ gpu_engine: ContextVar[Engine] = ContextVar("gpu_engine", default="torch")
 
 @dataclass(frozen=True)
 class Kernel:
-    """All forms take the same arguments. Without a numba form, a CPU runs the definition."""
+    """All forms take the same arguments. An engine that lacks one runs the definition."""
 
     name: str  # as in "the kernel for NAME"
     definition: Form
     numba: Form | None
-    load_triton: Callable[[], Form]  # imports it, which only a job on a GPU should pay for
+    load_triton: Callable[[], Form] | None  # imports it, which only a GPU's job should pay for
 
     def on(self, engine: Engine) -> Form:
-        if engine == "triton":
+        if engine == "triton" and self.load_triton:
             return self.triton
         if engine == "numba" and self.numba:
             return self.numba
@@ -31,4 +31,5 @@ class Kernel:
 
     @cached_property
     def triton(self) -> Form:
+        assert self.load_triton
         return self.load_triton()

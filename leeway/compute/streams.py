@@ -9,7 +9,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from leeway.compute.dispatch import Engine, gpu_engine
+from leeway.compute.dispatch import Engine, Form, gpu_engine
+from leeway.compute.kernels import draws_cpu, draws_torch
 from leeway.compute.kernels.arithmetic import stream_key
 from leeway.compute.kernels.draws import SHUFFLES, UNIFORM, shuffled_range
 
@@ -26,15 +27,14 @@ def uniform(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
 
     `skip` passes over that many leading rows, so that a large draw can be taken in parts.
     """
-    out = keys.new_empty((len(keys), math.prod(shape)), dtype=torch.float32)
-    UNIFORM.on(_engine(keys))(out, keys, draws, skip * math.prod(shape[1:]))
-    return out.view(len(keys), *shape)
+    return _filled(UNIFORM.on(_engine(keys)), keys, draws, shape, skip)
 
 
 def normal(keys: Tensor, draws: Tensor, *shape: int, skip: int = 0) -> Tensor:
     """As `uniform`, through the inverse of the normal distribution function."""
-    centred = uniform(keys, draws, *shape, skip=skip).mul_(2).sub_(1 - 2**-24)
-    return centred.erfinv_().mul_(math.sqrt(2))
+    if keys.is_cuda:
+        return draws_torch.to_normal(uniform(keys, draws, *shape, skip=skip))
+    return _filled(draws_cpu.fill_normal, keys, draws, shape, skip)
 
 
 def shuffles(keys: Tensor, draws: Tensor, count: int) -> Tensor:
@@ -77,6 +77,12 @@ class Stream:
         if self._seeds:
             draws = draws.repeat_interleave(len(self._keys))
         return self._keys.repeat(len(steps), 1), draws
+
+
+def _filled(fill: Form, keys: Tensor, draws: Tensor, shape: tuple[int, ...], skip: int) -> Tensor:
+    out = keys.new_empty((len(keys), math.prod(shape)), dtype=torch.float32)
+    fill(out, keys, draws, skip * math.prod(shape[1:]))
+    return out.view(len(keys), *shape)
 
 
 def _engine(keys: Tensor) -> Engine:

@@ -13,7 +13,7 @@ from leeway.compute.kernels import arithmetic, draws_torch
 from leeway.compute.streams import shuffles, stream_keys, uniform
 from leeway.decision.engines import stretch, stretch_torch, sums
 from leeway.decision.engines.evolved_torch import HiddenLayer
-from leeway.decision.engines.unrolled import last_state
+from leeway.decision.engines.unrolled import LAST_STATE
 from leeway.decision.models.network import Cells
 from leeway.evolution.engines import ticks, ticks_torch
 from leeway.evolution.worlds.state import YOKED, State
@@ -156,29 +156,39 @@ def test_a_seed_in_each_cell_gets_the_bits_that_it_would_alone(fused, units):
         assert_close(together, torch.cat(apart), rtol=0, atol=allowed)
 
 
-def test_many_steps_at_once_have_the_values_and_gradients_of_single_steps():
+@pytest.mark.parametrize("engine", ["torch", "numba"])
+@pytest.mark.parametrize(("units", "trials"), [(5, 3), (70, 67)])
+def test_many_steps_at_once_have_the_values_and_gradients_of_single_steps(engine, units, trials):
     generator = torch.Generator().manual_seed(0)
+    shapes = [(2, units, units), (2, 6, units), (2, trials, units)]
     coupling, inputs, x, evidence, noise = (
-        torch.randn(shape, generator=generator, dtype=torch.float64)
-        for shape in [(2, 5, 5), (2, 6, 5), (2, 3, 5), (4, 2, 3, 6), (4, 2, 3, 5)]
+        torch.randn(shape, generator=generator)
+        for shape in [*shapes, (4, 2, trials, 6), (4, 2, trials, units)]
     )
-    weights = coupling.requires_grad_(), inputs.requires_grad_()
-    circuit = stretch_torch.Circuit(*weights, 0.1)
-    at_once = last_state(circuit, x, evidence, noise)
-    for shown, draw in zip(evidence, noise, strict=True):
-        x = circuit.step(x, 1, shown, draw)
-    assert_close(at_once, x)
-    assert_close(*(torch.autograd.grad(end.square().sum(), weights) for end in (at_once, x)))
+    weights = (coupling / units**0.5).requires_grad_(), inputs.requires_grad_()
+    at_once = LAST_STATE.on(engine)(stretch_torch.Circuit(*weights, 0.1), x, evidence, noise)
+    precise = stretch_torch.Circuit(*(each.double() for each in weights), 0.1)
+    for shown, draw in zip(evidence.double(), noise, strict=True):
+        x = precise.step(x.double(), 1, shown, draw)
+    assert_close(at_once, x.float())
+    gradients = (torch.autograd.grad(end.square().mean(), weights) for end in (at_once, x))
+    assert_close(*gradients, rtol=1e-5, atol=1e-7)
+
+
+def test_rates_in_numba():
+    state = torch.linspace(-12, 12, 2 * 7 * 33).view(2, 7, 33).mT
+    assert_close(stretch.TANH.on("numba")(state), state.tanh(), rtol=4e-7, atol=0)
 
 
 @pytest.mark.parametrize("tangent", [False, True])
-def test_an_evolved_networks_steps_in_triton(triton_device, tangent):
-    circuit, cells, *arrays = cases.stretch(HIDDEN, 45, 3, tangent, triton_device, 3)
+@pytest.mark.parametrize("trials", [1, 70])
+def test_an_evolved_networks_steps(fused, trials, tangent):
+    circuit, cells, *arrays = cases.stretch(HIDDEN, trials, 3, tangent, fused.device, 3)
     parts = circuit.coupling, circuit.input_weights, circuit.coupling[0], cells.noises[0]
     exact = [each if each is None else each.double() for each in arrays]
     precise = Cells(cells.gains.double(), cells.noises.double())
     stretch.EVOLVED.definition(HiddenLayer(*(part.double() for part in parts)), precise, *exact)
-    stretch.EVOLVED.triton(HiddenLayer(*parts), cells, *arrays)
+    stretch.EVOLVED.on(fused.engine)(HiddenLayer(*parts), cells, *arrays)
     for got, wanted in zip(arrays, exact, strict=True):
         assert_close(got, wanted, rtol=0, atol=1e-5, check_dtype=False)
 

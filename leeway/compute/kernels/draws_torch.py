@@ -1,5 +1,7 @@
 """Random draws in plain torch: the definition that the fused kernels match bit for bit."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -10,6 +12,11 @@ def fill_uniform(out: Tensor, keys: Tensor, draws: Tensor, skip: int) -> None:
     positions = torch.arange(skip, skip + out.shape[1], device=out.device)
     for rows, key in _in_parts(out, keys, draws):
         rows.copy_(random_ticks(*key, positions).float() * 2**-24)
+
+
+def to_normal(uniform: Tensor) -> Tensor:
+    """In place, by the inverse of the normal distribution function. numba agrees to rounding."""
+    return uniform.mul_(2).sub_(1 - 2**-24).erfinv_().mul_(math.sqrt(2))
 
 
 def fill_shuffles(out: Tensor, keys: Tensor, draws: Tensor, blocks: int, bits: int) -> None:

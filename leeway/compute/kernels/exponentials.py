@@ -1,4 +1,4 @@
-"""exp and log of vectors, to float32 accuracy, over the ranges that a softmax needs."""
+"""exp and log of vectors, to float32 accuracy, over the ranges that kernels need."""
 
 import math
 from typing import Any
@@ -17,15 +17,22 @@ _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(7, -1, -1))
 
 
 @inline
+def polynomial(factors: tuple[float, ...], x: Any) -> Any:
+    """By Horner's rule, so the factors start with the highest power's."""
+    total = x * factors[0] + factors[1]
+    for factor in factors[2:]:
+        total = total * x + factor
+    return total
+
+
+@inline
 def exp(x: Any) -> Any:
     """For x up to 87. Below -87, where floats run out, it is 0."""
     held = clip(x, 87)
     rounded = held * (1 / _LN2) + _ROUNDER
     twos = rounded - _ROUNDER
     rest = held - twos * _LN2_HEAD - twos * (_LN2 - _LN2_HEAD)
-    series = rest * _EXP_SERIES[0] + _EXP_SERIES[1]
-    for factor in _EXP_SERIES[2:]:
-        series = series * rest + factor
+    series = polynomial(_EXP_SERIES, rest)
     return gated(series * same_bits(same_bits(rounded) << _FRACTION_BITS), x + 87)
 
 

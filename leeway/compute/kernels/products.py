@@ -8,6 +8,7 @@ Where a function takes `like`, that vector is as wide as the rows that it works 
 from typing import Any
 
 import numpy as np
+import torch
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -34,6 +35,12 @@ from leeway.compute.kernels.vectors import (
 STRIP = 2 * REGISTER  # the columns that add_row_products takes at a time
 _SUMS = 4 * LANES  # the floats that are summed at once, which fill half the registers
 _load_square = loader(REGISTER**2)
+
+
+def in_panels(right: torch.Tensor) -> torch.Tensor:
+    """A product's right side as (panel, term, LANES), each panel in one piece."""
+    padded = torch.nn.functional.pad(right, (0, -right.shape[1] % LANES))
+    return padded.reshape(len(right), -1, LANES).transpose(0, 1).contiguous()
 
 
 @register_jitable
@@ -127,6 +134,13 @@ def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
         sums = products(left[row:], (0, 1, 2, 3), right, len(right), zeros(FULL_WIDTH))
         for k in range(4):
             store(out, (row + k, 0), sums[k])
+
+
+@inline
+def add_multiple(out: np.ndarray, factor: np.float32, values: np.ndarray) -> None:
+    """out[: len(values)] += factor * values."""
+    for at in range(len(values)):
+        out[at] += factor * values[at]
 
 
 @inline

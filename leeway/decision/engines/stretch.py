@@ -11,7 +11,7 @@ from leeway.compute.controller import HIDDEN
 from leeway.compute.dispatch import Form, Kernel
 from leeway.compute.rehearsal import Rehearsal, Results
 from leeway.compute.streams import Stream
-from leeway.decision.engines import evolved_torch, stretch_cpu, stretch_torch
+from leeway.decision.engines import evolved_cpu, evolved_torch, stretch_cpu, stretch_torch
 from leeway.decision.engines.evolved_torch import HiddenLayer
 from leeway.decision.engines.stretch_torch import Circuit
 from leeway.decision.models.network import Cells
@@ -33,7 +33,8 @@ def _triton_evolved() -> Form:
 
 
 RATE = Kernel("rate networks", stretch_torch.advance, stretch_cpu.advance, _triton_rate)
-EVOLVED = Kernel("evolved networks", evolved_torch.advance, None, _triton_evolved)
+EVOLVED = Kernel("evolved networks", evolved_torch.advance, evolved_cpu.advance, _triton_evolved)
+TANH = Kernel("rates", torch.tanh, stretch_cpu.rates_of, None)
 
 
 def rate_rehearsals(

@@ -3,11 +3,10 @@
 from functools import lru_cache
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from leeway.compute.kernels.cpu import inline, kernel, spread, tanh
-from leeway.compute.kernels.products import aligned_zeros, multiply
+from leeway.compute.kernels.products import add_multiple, aligned_zeros, in_panels, multiply
 from leeway.compute.kernels.vectors import LANES
 from leeway.decision.engines.stretch_torch import Circuit, noise_of
 from leeway.decision.models.network import Cells
@@ -30,20 +29,41 @@ def advance(
             followed = None if tangent is None else tangent[own]
             advance(circuit.of(cell), alone, state[own], inputs, draws, followed)
         return
+    record(circuit, cells, state, inputs, noise, tangent, noise[:0])
+
+
+def record(
+    circuit: Circuit,
+    cells: Cells,
+    state: Tensor,
+    inputs: Tensor,
+    noise: Tensor,
+    tangent: Tensor | None,
+    rates: Tensor,
+) -> None:
+    """Advance one circuit. Unless empty, `rates` gets a lone cell's (step, trial, unit) rates."""
     spread(
         _advance,
         len(cells) * -(-state.shape[1] // _TRIALS),
-        *(state, state[:0] if tangent is None else tangent, inputs, noise),
+        *(state, state[:0] if tangent is None else tangent, rates, inputs, noise),
         *(cells.gains, cells.noises, _panels(circuit), circuit.input_weights, f32(circuit.dt)),
     )
 
 
+def rates_of(state: Tensor) -> Tensor:
+    rates = state.new_empty(state.shape)
+    spread(_rates, state.numel(), rates.view(-1), state.reshape(-1))
+    return rates
+
+
 @lru_cache(1)
 def _panels(circuit: Circuit) -> Tensor:
-    """The coupling as (panel, source, LANES targets), each panel in one piece."""
-    units = len(circuit.coupling)
-    padded = torch.nn.functional.pad(circuit.coupling.T, (0, -units % LANES))
-    return padded.reshape(units, -1, LANES).transpose(0, 1).contiguous()
+    return in_panels(circuit.coupling.T)
+
+
+@kernel
+def _rates(first: int, last: int, rates: np.ndarray, state: np.ndarray) -> None:
+    _send(rates[first:last], state[first:last])
 
 
 @kernel
@@ -52,6 +72,7 @@ def _advance(
     last: int,
     state: np.ndarray,
     tangent: np.ndarray,
+    rates: np.ndarray,
     inputs: np.ndarray,
     noise: np.ndarray,
     gains: np.ndarray,
@@ -71,6 +92,8 @@ def _advance(
         for step in range(len(inputs)):
             for row in range(count):
                 _send(sent[row], x[at + row])
+                if len(rates):
+                    _send(rates[step, at + row], x[at + row])
                 if len(tangent):
                     _send_tangent(sent[count + row], sent[row], tangent[cell, at + row])
             rows = ((2 * count if len(tangent) else count) + 3) // 4 * 4
@@ -81,7 +104,7 @@ def _advance(
                 for channel in range(len(input_weights)):
                     shown = inputs[step, at + row, channel]
                     if shown != 0:
-                        _push(x[at + row], input_weights[channel], dt * shown)
+                        add_multiple(x[at + row], dt * shown, input_weights[channel])
                 if len(tangent):
                     _move_tangent(tangent[cell, at + row], received[count + row], gain, dt)
 
@@ -109,12 +132,6 @@ def _move(
 ) -> None:
     for unit in range(len(x)):
         x[unit] += dt * (gain * received[unit] - x[unit]) + kick * draw[unit]
-
-
-@inline
-def _push(x: np.ndarray, weights: np.ndarray, size: np.float32) -> None:
-    for unit in range(len(x)):
-        x[unit] += size * weights[unit]
 
 
 @inline

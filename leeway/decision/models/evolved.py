@@ -57,7 +57,7 @@ class EvolvedNetwork:
 
     @property
     def engine(self) -> Engine:
-        return "triton" if self.backend.engine == "triton" else "torch"
+        return self.backend.engine
 
     def rehearsals(self, trials: int) -> Iterator[Rehearsal]:
         device = self.backend.device

@@ -52,7 +52,8 @@ class RateNetwork:
         yield from sums.rehearsals(self.rates, self.units, trials, device)
 
     def rates(self, state: Tensor) -> Tensor:
-        return (state if self.readout_units is None else state[..., self.readout_units]).tanh()
+        read = state if self.readout_units is None else state[..., self.readout_units]
+        return stretch.TANH.on(self.engine)(read)
 
     def advance(
         self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None

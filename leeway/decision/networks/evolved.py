@@ -66,7 +66,7 @@ class Evolved(Source):
         return None
 
     def rough_units(self) -> int:
-        return 64  # it has 24, but runs in eager torch
+        return 64  # it has 24, and spends as long on reading them as on stepping
 
     def makers(self, block: Block) -> list[Job]:
         runs = [job for job in block.evolutions if job.subject == f"evolution/{self.world}"]

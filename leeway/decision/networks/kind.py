@@ -136,4 +136,4 @@ class Block:
 
 def core_seconds(network: Network, simulated_time: float) -> float:
     units = network.of_kind.rough_units()
-    return simulated_time / network.dt * (1e-11 * units**2 + 1e-9 * units)
+    return simulated_time / network.dt * (8e-12 * units**2 + 4e-10 * units)

@@ -62,9 +62,7 @@ class Trained(Rate):
 
     def makers(self, block: Block) -> list[Job]:
         procedure = self._lessons(block.network.only(Procedure))
-        time = (
-            self.updates * self.batch_trials * (procedure.settle_time + 12 * procedure.trial_time)
-        )
+        time = self.updates * self.batch_trials * (procedure.settle_time + 5 * procedure.trial_time)
         states = 4 * self.units * self.batch_trials * procedure.trial_time / procedure.dt
         learned = 8 * len(block.seeds) * self.units**2
         memory = Memory(learned, 3 * states, "`batch_trials`, `trial_time` or `units`")

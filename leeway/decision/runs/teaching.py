@@ -13,7 +13,7 @@ from leeway.compute.streams import Stream
 from leeway.config.base import Hardware
 from leeway.decision.engines.stretch import group_rehearsals
 from leeway.decision.engines.stretch_torch import Circuit
-from leeway.decision.engines.unrolled import last_state
+from leeway.decision.engines.unrolled import LAST_STATE
 from leeway.decision.measures.trials import Trials
 from leeway.decision.models.network import Cells
 from leeway.decision.models.rate import RateNetwork, random_coupling, random_input_weights
@@ -135,7 +135,7 @@ class _Pupils:
         noise = trials.stream("noise").normal_at(range(len(inputs)), len(trials), self.source.units)
         noise *= self.source.learning_noise
         circuit = Circuit(coupling, input_weights, self.procedure.dt)
-        x = last_state(circuit, trials.settled, inputs, noise)
+        x = LAST_STATE.on(self.backend.engine)(circuit, trials.settled, inputs, noise)
         return trials.sides * (x.tanh() @ readout)[..., 0]
 
 
