@@ -1,7 +1,12 @@
 """Writes docs/settings.md from the settings model. A test fails when the two differ."""
 
+import ast
+import inspect
 import json
+import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -57,10 +62,24 @@ def _table(
     for name, field in model.model_fields.items():
         inherited = parent.model_fields.get(name)
         if name not in leave_out and not (inherited and inherited.default == field.default):
-            meaning = field.description or (inherited and inherited.description)
+            meaning = _meanings(model).get(name) or _meanings(parent).get(name)
             default = "required" if field.is_required() else f"`{_as_yaml(field.default)}`"
             yield f"| `{field.alias or name}` | {default} | {_allowed(field)} | {meaning} |"
     yield ""
+
+
+@cache
+def _meanings(model: type) -> dict[str, str]:
+    """Each field's docstring. pydantic could find them, at a cost to the start of every job."""
+    found = {}
+    for base in reversed(model.__mro__):
+        if issubclass(base, Settings) and hasattr(sys.modules[base.__module__], base.__name__):
+            (definition,) = ast.parse(inspect.getsource(base)).body
+            for pair in pairwise(getattr(definition, "body", [])):
+                match pair:
+                    case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found[name] = " ".join(text.split())
+    return found
 
 
 def _as_yaml(value: Any) -> str:

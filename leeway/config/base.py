@@ -29,7 +29,6 @@ class Settings(BaseModel):
         frozen=True,
         allow_inf_nan=False,
         validate_default=True,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
     not_inherited: ClassVar[set[str]] = set()

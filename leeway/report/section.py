@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
+from fontTools import subset
 from matplotlib.figure import Figure
 
 from leeway.jobs.code import Code
@@ -25,6 +26,9 @@ _SAVING: dict[str, dict[str, Any]] = {
     ".pdf": {"dpi": 300, "metadata": {"CreationDate": None}},
     ".svg": {"dpi": 300, "metadata": {"Date": None}},
 }
+
+# A PDF places each glyph itself. Cutting these tables of a font to size took a third of drawing.
+subset.Options._drop_tables_default += ["GDEF", "GPOS", "GSUB", "MATH"]
 
 
 @dataclass

@@ -18,10 +18,11 @@ from leeway.workflow.forecast import Forecast
 from leeway.workflow.monitor import DRIVER_LOG, Monitor
 from leeway.workflow.plan import Plan
 from leeway.workflow.reasons import dry_run_table
-from leeway.workflow.site import Site
+from leeway.workflow.site import LOCAL, Site
 from leeway.workflow.slurm.causes import Profile
 from leeway.workflow.slurm.queue import SentJobs
 from leeway.workflow.terminal import refusing, say
+from leeway.workflow.warm_start import start_warm
 from leeway.workflow.words import by_stage, counted
 
 _JOBS_SHARING_A_GPU = 4  # more would only compete for its memory
@@ -149,6 +150,8 @@ class Driver(logging.Handler):
             for job in filter(lambda job: job.resumes, forced):
                 for path in results.glob(f"{job.state}-*"):
                     path.unlink()
+            if LOCAL in os.environ and not self._check:
+                start_warm(job for job in jobs if not self._site.gives_gpu(job))
             self._workflow.scheduler.print_progress = True  # or --quiet hides that jobs finish
             self._monitor.expect(chosen, shows_progress=self._is_diverted and not self._check)
 

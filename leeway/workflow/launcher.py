@@ -1,5 +1,6 @@
 """The `leeway` command: Snakemake, pointed at the study's workflow, and its other commands."""
 
+import gc
 import io
 import os
 import shutil
@@ -50,6 +51,7 @@ def main() -> None:
 
 
 def _run(words: list[str]) -> None:
+    gc.set_threshold(100_000)  # planning makes many objects, and keeps nearly all
     environment.use_writable_caches()
     folder, words = without_export_folder(words)
     own, arguments = snakemake_arguments(words)

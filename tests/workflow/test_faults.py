@@ -7,8 +7,9 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import psutil
@@ -108,6 +109,34 @@ def test_a_job_killed_while_writing_is_named_and_run_again(waiting):
     (study.folder / "go-on").touch()
     study.run(TRAINING)
     assert not partial.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are jobs forked")
+def test_forked_jobs_are_timed_and_stopped_like_any_others(tmp_path):
+    for library in "random", "xarray":
+        (tmp_path / f"{library}.py").write_text("raise SystemExit('a file of the user')")
+    endless = {"kind": "piecewise", "rounds": 10**6, "seeds": 1, "twins": [], "strengths": []}
+    study = Study(tmp_path, {"training": {"targets": [endless | {"name": n} for n in "ab"]}})
+    driver = study.start("-c", "2")
+
+    def training():
+        family = psutil.Process(driver.pid).children(recursive=True)
+        with suppress(psutil.Error):
+            own = [p for p in family if any("/train-" in file.path for file in p.open_files())]
+            return len(own) == 2 and own
+
+    killed, interrupted = wait_until(training)
+    server = killed.parent()
+    assert "forkserver" in server.cmdline()[-1]
+    killed.kill()
+    wait_until(lambda: "Error in rule train" in (study.results / "logs/snakemake.log").read_text())
+    for process in driver.pid, server.pid, interrupted.pid:  # as a terminal would
+        os.kill(process, signal.SIGINT)
+    screen = study.finish(driver, succeeds=False)
+    assert screen.count("Cause:") == screen.count("Cause: it was killed from outside") == 1
+    wait_until(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
+    (timing,) = study.results.glob("logs/training/a/prepare-*.tsv")
+    assert float(timing.read_text().splitlines()[1].split()[0]) > 0
 
 
 def test_a_quiet_run_whose_retry_succeeds_is_done(tmp_path):
