@@ -1,11 +1,14 @@
 """torch's own recurrent networks, without a wrapper."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
 import leeway
+from leeway.compute.devices import Backend
 from leeway.compute.streams import CPU
 from leeway.decision.models.module import module_network
 from leeway.decision.models.network import Cells
@@ -21,18 +24,34 @@ class Model(nn.Module):
         return self.head(self.between(self.rnn(inputs)[0]))
 
 
+MAKERS = [
+    lambda size: nn.RNN(3, size, 2),
+    lambda size: nn.RNN(3, size, nonlinearity="relu", bias=False),
+    lambda size: nn.GRU(3, size, 2, batch_first=True),
+    lambda size: nn.LSTM(3, size, 2),
+]
+
+
+@pytest.mark.parametrize("make", MAKERS)
 @pytest.mark.parametrize(
-    "make",
-    [
-        lambda: nn.RNN(3, 5),
-        lambda: nn.RNN(3, 5, nonlinearity="relu", bias=False),
-        lambda: nn.GRU(3, 5, 2, batch_first=True),
-        lambda: nn.LSTM(3, 5, 2),
-    ],
+    ("size", "trials", "followed"), [(5, 3, True), (70, 37, True), (9, 5, False)]
 )
+def test_the_kernel_has_the_states_and_tangents_of_torch(make, size, trials, followed):
+    found, cells = {}, Cells(*torch.tensor([[0.5, 3], [0.3, 0]]))
+    for engine in "torch", "numba":
+        network = module_network(lambda seed: make(size), 0, 0.5, 3, Backend(CPU, engine))
+        draw = partial(torch.randn, generator=torch.Generator().manual_seed(0))
+        state, tangent, *noise = draw(6, 2, trials, network.units)
+        inputs, noise = draw(4, trials, 3), torch.stack(noise)[:, 0].contiguous()
+        network.advance(cells, state, inputs, noise, tangent if followed else None)
+        found[network.engine] = state, tangent
+    torch.testing.assert_close(found["numba"], found["torch"], rtol=1e-4, atol=2e-5)
+
+
+@pytest.mark.parametrize("make", MAKERS)
 @torch.no_grad()
 def test_steps_and_choices_are_torchs_own_and_gain_scales_the_loops(make):
-    network = module_network(lambda seed: Model(make()), 0, 1, 3, CPU)
+    network = module_network(lambda seed: Model(make(5)), 0, 1, 3, Backend(CPU, "torch"))
     inputs, rnn = (
         torch.randn(9, 4, 3, generator=torch.Generator().manual_seed(0)),
         network.module.rnn,

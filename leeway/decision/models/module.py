@@ -11,11 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from leeway.compute.devices import Backend
 from leeway.compute.dispatch import Engine
 from leeway.compute.rehearsal import Rehearsal
 from leeway.compute.streams import Stream
+from leeway.decision.engines.gated_cpu import Layers
 from leeway.decision.models.network import Cells
-from leeway.decision.models.recurrent import as_recurrent
+from leeway.decision.models.recurrent import Recurrent, as_recurrent
 from leeway.errors import LeewayError
 
 _TRIED = 7  # trials, a number that no other dimension is likely to have
@@ -27,7 +29,11 @@ class ModuleNetwork:
 
     module: Any
     dt: float
-    engine: Engine = "torch"
+    fused: Layers | None = None  # for torch's own recurrent modules on a CPU
+
+    @property
+    def engine(self) -> Engine:
+        return "numba" if self.fused else "torch"
 
     @property
     def units(self) -> int:
@@ -53,8 +59,19 @@ class ModuleNetwork:
         state = state.clone()
         return self.module.rates(state) if hasattr(self.module, "rates") else state
 
-    @torch.no_grad()
     def advance(
+        self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
+    ) -> None:
+        steps = self.fused.advance if self.fused else self._advance
+        steps(cells, state, inputs, noise, tangent)
+        if not state.isfinite().all():
+            raise LeewayError(
+                f"The module's state stopped being finite at a gain up to {cells.gains.max():g}. "
+                "Lower the gains, or bound the state in its step."
+            )
+
+    @torch.no_grad()
+    def _advance(
         self, cells: Cells, state: Tensor, inputs: Tensor, noise: Tensor, tangent: Tensor | None
     ) -> None:
         kicks = math.sqrt(2 * self.dt) * cells.noises
@@ -71,11 +88,6 @@ class ModuleNetwork:
                         step, x, tangent[cell].clone()
                     )
                 state[cell] = moved + kicks[cell] * draw
-        if not state.isfinite().all():
-            raise LeewayError(
-                f"The module's state stopped being finite at a gain up to {cells.gains.max():g}. "
-                "Lower the gains, or bound the state in its step."
-            )
 
     @torch.no_grad()
     def _choice(self, state: Tensor) -> Tensor:
@@ -95,7 +107,7 @@ class ModuleNetwork:
 
 
 def module_network(
-    make: Callable[[int], Any], seed: int, dt: float, channels: int, device: torch.device
+    make: Callable[[int], Any], seed: int, dt: float, channels: int, backend: Backend
 ) -> ModuleNetwork:
     """The user's module for one seed, checked against the interface and the task."""
     _require_parameters(
@@ -112,8 +124,11 @@ def module_network(
             "A `module` network's call must return torch's RNN, GRU or LSTM, or a torch module with"
             " an integer `units` and a method `step(state, inputs, gain)`."
         )
-    network = ModuleNetwork(module.to(device, torch.float32).eval(), dt)
-    state = torch.zeros(_TRIED, units, dtype=torch.float32, device=device)
+    module.to(backend.device, torch.float32).eval()
+    network = ModuleNetwork(module, dt)
+    if isinstance(module, Recurrent) and backend.engine == "numba":
+        network = ModuleNetwork(module, dt, Layers(module.rnn, dt))
+    state = torch.zeros(_TRIED, units, dtype=torch.float32, device=backend.device)
     _check_step(network.module, state, state.new_zeros(_TRIED, channels))
     if (rates := _tried("rates", network.rates, state)).ndim != 2 or len(rates) != _TRIED:
         raise LeewayError(

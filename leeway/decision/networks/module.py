@@ -39,4 +39,4 @@ class Module(Source):
         from leeway.decision.models.module import module_network
 
         make = self.call.load()
-        return lambda seed: module_network(make, seed, dt, channels, backend.device)
+        return lambda seed: module_network(make, seed, dt, channels, backend)
