@@ -7,13 +7,21 @@ from benchmarks.instructions import hold_to_avx2
 
 parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
 parser.add_argument(
-    "groups", nargs="*", help="any of train, rate, tick, untuned and models; by default all"
+    "groups",
+    nargs="*",
+    help="any of train, rate, tick, untuned and models, by default all; or release, alone",
 )
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument(
     "--avx2", action="store_true", help="keep Leeway and its peers from using AVX-512"
 )
 options = parser.parse_args()
+
+if options.groups == ["release"]:
+    from benchmarks import release
+
+    release.print_table()
+    raise SystemExit
 
 # These must be set before the libraries load and size their pools of threads.
 os.environ |= {

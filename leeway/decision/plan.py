@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from leeway.config.base import Hardware
-from leeway.decision.networks.kind import Block, core_seconds
+from leeway.decision.networks.kind import Block
 from leeway.decision.settings import (
     Battery,
     Criteria,
@@ -106,7 +106,8 @@ def _tile(network: Network, for_gpu: bool) -> tuple[int, int, int]:
     """Seeds, gains and noises in a job. The grid's size plays no part, so it can be appended to."""
     seeds, gains, noises = _SEEDS, _GAINS, _NOISES
     if not for_gpu:
-        a_cell = core_seconds(network, battery_time(network))
+        units, step_seconds = network.of_kind.rough_size()
+        a_cell = battery_time(network, units) / network.dt * step_seconds
         noises = per_cpu_job(a_cell, _NOISES)
         gains = per_cpu_job(a_cell * _NOISES, _GAINS)
         seeds = per_cpu_job(a_cell * _NOISES * _GAINS, _SEEDS)
@@ -122,7 +123,7 @@ def _battery(block: Block, makers: list[Job], grid: Grid) -> Job:
     return block.job(
         "battery:simulate_tile",
         {"made": makers},
-        len(grid.gains) * len(grid.noises) * battery_time(own),
+        len(grid.gains) * len(grid.noises) * battery_time(own, block.size.units),
         battery=own.only(Battery),
         probes=own.only(Probes),
         grid=grid,
@@ -131,7 +132,7 @@ def _battery(block: Block, makers: list[Job], grid: Grid) -> Job:
 
 def _spectrum(block: Block, makers: list[Job], gains: list[float]) -> Job:
     own = block.network
-    exponents = max(512, min(own.spectrum_size, own.of_kind.rough_units()))  # over all paths
+    exponents = max(512, min(own.spectrum_size, block.size.units))  # over all paths
     return block.job(
         "spectrum:simulate_spectrum",
         {"made": makers},
@@ -164,7 +165,7 @@ def _fixed_points(block: Block, makers: list[Job]) -> Job:
     )
 
 
-def battery_time(own: Network) -> float:
+def battery_time(own: Network, units: int) -> float:
     """The time that is simulated for one seed and cell, over all trials and tangents."""
     pulses = 2 * len(own.pulse_sizes()) * (own.pulse_time + own.max_lag)
     further_nudges = len({*own.nudge_sizes} - {own.nudge}) / _NOISES
@@ -175,7 +176,7 @@ def battery_time(own: Network) -> float:
     passes = [max(own.durations)] if task and task.extends else own.durations
     a_state += max(own.durations) + 3 * sum(duration + added for duration in passes)
     a_trial = own.trial_time + added
-    calibration = own.calibration_trials_per_unit * own.of_kind.rough_units()
+    calibration = own.calibration_trials_per_unit * units
     if own.readout in ("random", "unit"):
         calibration = 0
     return (

@@ -187,9 +187,9 @@ def test_a_cell_takes_as_many_steps_as_the_forecast_counts(monkeypatch):
     (own,) = read_study(
         {"decision": {"networks": [random(2, name="a")], **settings}}
     ).decision.networks
-    assert sum(steps) == pytest.approx(8 * plan.battery_time(own) / 0.5)
+    assert sum(steps) == pytest.approx(8 * plan.battery_time(own, 2) / 0.5)
     # At 256 units, release 0.1.0 took 13.0 million for fewer measures.
-    assert plan.battery_time(own.model_copy(update={"units": 256})) / 0.1 < 13.0e6 / 2.3
+    assert plan.battery_time(own, 256) / 0.1 < 13.0e6 / 2.3
 
 
 @pytest.mark.parametrize("engine", ["auto", "torch"])

@@ -1,6 +1,7 @@
 """torch's own recurrent networks, without a wrapper."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,8 +11,12 @@ from torch import nn
 import leeway
 from leeway.compute.devices import Backend
 from leeway.compute.streams import CPU
+from leeway.config.base import Hardware
 from leeway.decision.models.module import module_network
 from leeway.decision.models.network import Cells
+from leeway.decision.networks.kind import Block
+from leeway.decision.networks.random import Random
+from leeway.validation import read_study
 from tests.decision.built import BRIEF, Integrator, decide
 
 
@@ -65,6 +70,16 @@ def test_steps_and_choices_are_torchs_own_and_gain_scales_the_loops(make):
     torch.testing.assert_close(
         network.own_readout(state[0]), network.module.head(last).diff()[:, 0]
     )
+
+
+def test_the_forecast_follows_a_modules_size(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("gru.py").write_text("import torch\ndef make(seed): return torch.nn.GRU(1, 256)")
+    network = {"name": "a", "kind": "module", "call": "gru.py:make", "seeds": 1}
+    (own,) = read_study({"decision": {"networks": [network]}}).decision.networks
+    size = Block(own, own.seeds, Hardware()).size
+    assert size.units == 256
+    assert size.step_seconds > Random(kind="random", units=256).rough_size().step_seconds * 3
 
 
 def test_a_pair_has_its_own_readout_and_a_bare_network_has_none():

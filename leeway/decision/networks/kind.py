@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from leeway.config.base import Hardware, NonNegative
 from leeway.config.kinds import Kind
@@ -20,6 +21,13 @@ if TYPE_CHECKING:
     from leeway.compute.devices import Backend
 
 Maker = Callable[[int], Any]  # from a seed to its `models.network.Network`
+
+
+class Size(NamedTuple):
+    """What sets a network's cost."""
+
+    units: int
+    step_seconds: float  # of one trial, on a Zen 5 core
 
 
 class Source(Kind):
@@ -61,8 +69,9 @@ class Source(Kind):
                 " be wrong. Begin at one step. Only a `taught_task` may vary it."
             )
 
-    def try_networks(self, procedure: Procedure, seeds: list[int], needs_choice: bool) -> None:
+    def try_networks(self, procedure: Procedure, seeds: list[int], needs_choice: bool) -> Size:
         """Run any code of the user's that makes them, so that planning sees what it loads."""
+        return self.rough_size()
 
     def check_entry(self, network: Network) -> None:
         """Raise ValueError for settings of the experiment that do not suit this kind."""
@@ -70,6 +79,14 @@ class Source(Kind):
     def rough_units(self) -> int:
         """The size of a rate network that is about as costly to simulate."""
         return 400
+
+    def rough_size(self) -> Size:
+        units = self.rough_units()
+        return Size(units, 8e-12 * units**2 + 4e-10 * units)
+
+    def size_in(self, block: "Block") -> Size:
+        """For the forecast, where a tryout can tell better."""
+        return self.rough_size()
 
 
 class Rate(Source):
@@ -100,6 +117,10 @@ class Block:
     def subject(self) -> str:
         return f"decision/{self.network.name}"
 
+    @cached_property
+    def size(self) -> Size:
+        return self.network.of_kind.size_in(self)
+
     def job(
         self,
         function: str,
@@ -117,7 +138,10 @@ class Block:
             own | arguments,
             needs,
             resumes=True,
-            core_seconds=len(self.seeds) * core_seconds(self.network, simulated_time),
+            core_seconds=len(self.seeds)
+            * simulated_time
+            / self.network.dt
+            * self.size.step_seconds,
             memory=memory or self._simulation_memory(),
             tryout=self.tryout(),
         )
@@ -132,8 +156,3 @@ class Block:
     def _simulation_memory(self) -> Memory:
         """Trials and cells are split to fit. The coupling and a readout's regression are not."""
         return Memory(working=32 * self.network.of_kind.rough_units() ** 2, settings="`units`")
-
-
-def core_seconds(network: Network, simulated_time: float) -> float:
-    units = network.of_kind.rough_units()
-    return simulated_time / network.dt * (8e-12 * units**2 + 4e-10 * units)
