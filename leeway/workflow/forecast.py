@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
+from llvmlite.binding import get_host_cpu_features
+
 from leeway.jobs.job import Job
 from leeway.store.files import write_text
 from leeway.workflow.environment import OWN_FOLDER
@@ -11,12 +13,12 @@ from leeway.workflow.site import Site
 from leeway.workflow.words import duration
 
 _RATES = OWN_FOLDER / "rates.json"
-# Seconds for each second of `Job.core_seconds`, until they are measured. The GPU's come from design
-# goals, and not from timings.
-_ASSUMED_ON_A_CPU = 1.5
+# Seconds for each second of `Job.core_seconds`, until they are measured. A cluster's nodes are
+# taken to be like this machine. The GPU's come from design goals, and not from timings.
+_ASSUMED_ON_A_CPU = 1.2 if get_host_cpu_features().get("avx512f") else 2
 _ASSUMED_ON_A_GPU = {"train": 1 / 50, "simulate": 1 / 400, "evolve": 1 / 25}
-_START_SECONDS = 3
-_DRAWING_SECONDS = 8
+_START_SECONDS = 1.5
+_DRAWING_SECONDS = 5
 
 
 class Forecast:
