@@ -1,5 +1,6 @@
 """The manual's examples run, and what it says of names and settings is still true."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -69,3 +70,45 @@ def test_every_sense_and_action_is_described():
         for name in [*(sense.split()[0] for sense in SENSE_NAMES), *ACTION_NAMES]
         if f"`{name}`" not in text
     ] == []
+
+
+def names_given(node, kind):
+    """The keys that this piece of code puts into a section's "tables" or "figures"."""
+    match node:
+        case ast.Subscript(holder, key, ast.Store()):
+            keys = [key]
+        case ast.Assign([holder], ast.Dict(keys)) | ast.AugAssign(holder, _, ast.Dict(keys)):
+            pass
+        case ast.Call(ast.Name("Section") | ast.Attribute(ast.Name("Section")), [_, _, *rest]):
+            given = dict(zip(["tables", "figures"], rest, strict=False)).get(kind)
+            holder, keys = ast.Name(kind), getattr(given, "keys", [])
+        case _:
+            return []
+    is_kind = ast.unparse(holder).rpartition(".")[2] == kind
+    return [key.value for key in keys if is_kind and isinstance(key, ast.Constant)]
+
+
+@pytest.mark.parametrize(("kind", "title"), [("tables", "Table"), ("figures", "Figure")])
+@pytest.mark.parametrize(
+    ("folder", "page"),
+    [
+        ("report", "leeway.md"),
+        ("training/report", "training.md"),
+        ("decision/report", "decision-report.md"),
+        ("evolution/report", "evolution.md"),
+        ("sweeps", "sweeps.md"),
+    ],
+)
+def test_a_page_lists_just_the_tables_and_figures_that_are_written(folder, page, kind, title):
+    source = ROOT / "leeway" / folder
+    written = {path.stem for path in source.glob(f"{kind}/[!_]*.py")}
+    for path in source.rglob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_text()))
+        written.update(name for node in nodes for name in names_given(node, kind))
+    if kind == "tables":
+        written.add("leeway")  # `Section.about` gives it to every dataset with a double pass
+
+    text = (ROOT / "docs" / page).read_text()
+    (rows,) = re.findall(rf"^\| {title} \|.*\n((?:\|.*\n)+)", text, re.M)
+    first_column = " ".join(row.split("|")[1] for row in rows.splitlines())
+    assert set(re.findall(r"(\w+)`", first_column)) == written
