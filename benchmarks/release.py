@@ -40,7 +40,11 @@ def print_table() -> None:
     _print_row("Training, core-hours", *(_hours(each, targets, 0) for each in (old, new)))
     before, same_entries = (_hours(each, old["seconds"], old["gains"]) for each in (old, new))
     _print_row("All those entries, core-hours", before, same_entries)
-    _print_row("With all that is added", before, _hours(new, new["seconds"], new["gains"]))
+    _print_row(
+        "With the entries and the gain that are new",
+        before,
+        _hours(new, new["seconds"], new["gains"]),
+    )
 
 
 def _copy_both(folder: Path) -> list[Path]:

@@ -46,8 +46,8 @@ api.Job.compute = timed  # type: ignore[method-assign, assignment]
 for target in config["training"]["targets"]:
     extras = [key for key in ("twins", "late_nudges", "strengths") if hasattr(study.training, key)]
     sample("training", leeway.train, target, **{k: getattr(study.training, k) for k in extras})
-for world in reversed(config["evolution"]["worlds"]):
-    sample("evolution", leeway.evolve, world).to_netcdf("first-world.nc")
+worlds = [sample("evolution", leeway.evolve, world) for world in config["evolution"]["worlds"]]
+worlds[0].to_netcdf("first-world.nc")
 for network in config["decision"]["networks"]:
     network.pop("fixed_points", None)
     origin = {"path": "first-world.nc"} if network["kind"] == "evolved" else {}

@@ -58,7 +58,7 @@ def combine(
     results["present"] = quantity("seed", present, "the seed has a network")
     by_default = "own" if "decodable_count" in results else "fitted"
     results.attrs["readout"] = by_default if battery.readout == "auto" else battery.readout
-    stages = {"trials": batteries, "spectra": spectra, origins.TEACHING: learned}
+    stages = {"trials": batteries, "spectra": spectra, "teaching": learned}
     return origins.recorded(results, stages)
 
 

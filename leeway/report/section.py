@@ -28,7 +28,7 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 
 # A PDF places each glyph itself. Cutting these tables of a font to size took a third of drawing.
-subset.Options._drop_tables_default += ["GDEF", "GPOS", "GSUB", "MATH"]
+getattr(subset.Options, "_drop_tables_default", []).extend(["GDEF", "GPOS", "GSUB", "MATH"])
 
 
 @dataclass

@@ -16,7 +16,6 @@ import xarray as xr
 from leeway import __version__
 
 Origin = dict[str, str]
-TEACHING = "teaching"  # it learns in torch on any engine, so its engine makes no mix
 RETRAINED = "main runs trained again beside their twins"
 
 _KEYS = ("device", "engine", "libraries", "leeway_version", "fallback")
@@ -57,8 +56,7 @@ def recorded(results: xr.Dataset, stages: Mapping[str, Sequence[xr.Dataset]]) ->
     records = [record for stage, shards in stages.items() for record in _records(stage, shards)]
     attrs = {key: value for key, value in results.attrs.items() if key not in (*_KEYS, _EARLIER)}
     for key in _KEYS:
-        counted = [each for each in records if (key, each["stage"]) != ("engine", TEACHING)]
-        if values := {each[key] for each in counted if key in each}:
+        if values := {each[key] for each in records if key in each}:
             attrs[key] = "; ".join(sorted(values))
     return results.drop_attrs(deep=False).assign_attrs(attrs, origins=json.dumps(records))
 

@@ -7,9 +7,11 @@ imported by each job, which so runs what its digest was checked against.
 import multiprocessing
 import os
 import runpy
+import signal
 import sys
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from multiprocessing import forkserver
 from multiprocessing.connection import wait
 from subprocess import CalledProcessError
@@ -23,6 +25,7 @@ from leeway.jobs.ingredients import arguments_of
 from leeway.jobs.job import Job
 
 _FEWEST_JOBS = 4  # that repay the server's own start
+_SERVER_DIED = 255  # multiprocessing's exit code for a job that it has lost sight of
 _THREADS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS"]
 _ALWAYS = ["snakemake.iocontainers", "snakemake.logging", "pydantic.main", "xarray", "netCDF4"]
 _TO_DRAW = ["seaborn", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"]
@@ -37,15 +40,14 @@ def start_warm(jobs: Iterable[Job]) -> None:
     # Elsewhere than on Linux, system libraries do not survive a fork.
     if sys.platform != "linux" or len(own) < _FEWEST_JOBS:
         return
-    try:
+    with suppress(OSError):  # as in `_fork`
         _start_server({job.stage for job in own})
-    except OSError:  # TMPDIR is too long a path for its socket
-        return
 
     def execute(script: Any, path: str, edit: bool = False) -> None:
         is_elsewhere = script.conda_env or script.container_img or script.env_modules
-        if script.params.get("job") in own and script.threads == 1 and not is_elsewhere:
-            _fork(path, script.bench_record)
+        may_fork = script.params.get("job") in own and script.threads == 1 and not is_elsewhere
+        if may_fork and (process := _fork(path)):
+            _await(process, script.bench_record)
         else:
             _as_usual(script, path, edit)
 
@@ -62,14 +64,24 @@ def _start_server(stages: set[str]) -> None:
         forkserver.ensure_running()
 
 
-def _fork(path: str, timing: Any) -> None:
+def _fork(path: str) -> Any:
     context = multiprocessing.get_context("forkserver")
-    process = context.Process(target=runpy.run_path, args=[path, None, "__main__"])
-    with _exit_codes:
-        process.start()
+    process = context.Process(target=runpy.run_path, args=[path, None, "__main__"], name=path)
+    try:
+        with _exit_codes:
+            process.start()
+    except (OSError, EOFError):  # TMPDIR is too long a path for a socket, or has been cleaned
+        return None
+    return process
+
+
+def _await(process: Any, timing: Any) -> None:
     with benchmarked(process.pid, timing):
         wait([process.sentinel])
     with _exit_codes:
         process.join()
+    if process.exitcode == _SERVER_DIED:
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGKILL)
     if process.exitcode:
-        raise CalledProcessError(process.exitcode, path)
+        raise CalledProcessError(process.exitcode, process.name)

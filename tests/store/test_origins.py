@@ -177,16 +177,15 @@ def test_the_record_ignores_how_the_work_was_cut():
     assert [each["seed"] for each in json.loads(cut.attrs["origins"])] == [[0, 1], [0, 1]]
 
 
-def test_each_cell_has_its_origin_and_teaching_is_no_mix():
+def test_each_cell_and_teaching_have_their_origins():
     def at_high_gain_elsewhere(job, result_of):
         node = on_other_device if job.arguments["grid"].gains == [3] else here
         return node(job, result_of)
 
     settings = TINY["decision"] | {"networks": [NETWORK], "spectrum_time": 1, "gains_per_job": 1}
     job = dataset_job("decision", **settings)
-    alike, mixed = run(job, teach=in_torch), run(job, simulate_tile=at_high_gain_elsewhere)
-    assert origins.notes(alike) == []
-    assert (alike.attrs["engine"], records(alike, "teaching")[0]["engine"]) == ("numba", "torch")
+    taught, mixed = run(job, teach=in_torch), run(job, simulate_tile=at_high_gain_elsewhere)
+    assert "torch for teaching of seeds 0 to 1" in origins.notes(taught)[0]
     (other,) = (each for each in records(mixed, "trials") if each["device"] == "other")
     assert (other["seed"], other["gain"], other["noise"]) == ([0, 1], [3], [0])
     assert "other for trials of seeds 0 to 1" in origins.notes(mixed)[0]

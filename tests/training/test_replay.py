@@ -68,6 +68,7 @@ def replaces_a_buffer_on_odd_batches(module, x):
 NOT_REPLAYED = {
     "branches": lambda _, x: x if x.mean() > 0 else -x,
     "selects": lambda _, x: x - x[x > 0].mean(),
+    "splits by values": lambda _, x: x * len(x.tensor_split((x > -9).sum().view(1) % 5)[0]),
     "reads a list": lambda _, x: x / max(1, (x > 2).sum().tolist()),
     "draws from random": lambda _, x: x if random.random() < 0.9 else -x,
     "draws from numpy": lambda _, x: x if np.random.rand() < 0.9 else -x,  # noqa: NPY002

@@ -139,6 +139,14 @@ def test_forked_jobs_are_timed_and_stopped_like_any_others(tmp_path):
     assert float(timing.read_text().splitlines()[1].split()[0]) > 0
 
 
+def test_jobs_start_afresh_where_the_fork_server_can_have_no_socket(tmp_path):
+    (temporary := tmp_path / (120 * "t")).mkdir()
+    targets = [{"name": name, "kind": "piecewise"} for name in "abcd"]
+    study = Study(tmp_path, {"training": {"targets": targets}}, {"TMPDIR": str(temporary)})
+    prepared = [job for job in planned(study.config).jobs if job.stage == "prepare"]
+    assert "Done." in study.run(*(str("results" / job.path) for job in prepared))
+
+
 def test_a_quiet_run_whose_retry_succeeds_is_done(tmp_path):
     (tmp_path / "once.py").write_text(FAILS_ONCE)
     target = {"name": "mine", "kind": "function", "call": "once.py:make"}

@@ -25,12 +25,13 @@ def advance(
     tangent: Tensor | None,
 ) -> None:
     # As rows of all trials' units, so that a loop over them fills every register.
-    followed = state[:0] if tangent is None else tangent
+    x = state.view(len(state), -1)
     spread(
         _advance,
         -(-state.shape[1] // _TRIALS),
-        *(state.flatten(1), followed.flatten(1), inputs, noise.flatten(1), cells.gains),
-        *(cells.noises, layer.recurrent, layer.input_weights, layer.bias, f32(layer.leak)),
+        *(x, x[:0] if tangent is None else tangent.view_as(x), inputs, noise.flatten(1)),
+        *(cells.gains, cells.noises),
+        *(layer.recurrent, layer.input_weights, layer.bias, f32(layer.leak)),
     )
 
 

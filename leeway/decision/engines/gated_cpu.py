@@ -1,6 +1,8 @@
 """A stretch of steps of torch's RNN, GRU or LSTM as one numba kernel.
 
-Its definition is `models.recurrent.Recurrent.step`. A name that starts with d is a tangent's part.
+Its definition is `models.recurrent.Recurrent.step`. Each gate sums `a`, from the layer below, and
+`b`, from the layer's own last values. A name that starts with d is the tangent's part of another,
+and `dh` and `dx` are empty where there is no tangent.
 """
 
 import math
@@ -80,9 +82,9 @@ def _advance(
                     multiply(a[:, panel * LANES :], below, from_below[layer][panel])
                     multiply(b[:, panel * LANES :], h, recurrent[layer, panel])
                 for row in range(count):
-                    twin, followed = _TRIALS + row, width if len(tangent) else 0
+                    twin, dsize = _TRIALS + row, width if len(tangent) else 0
                     _add_biases(a[row], b[row], gain, biases[layer])
-                    x, dx = held[row][start:stop], held[twin][start : start + followed]
+                    x, dx = held[row][start:stop], held[twin][start : start + dsize]
                     if mode == _LSTM:
                         _lstm(x, a[row], b[row], dx, a[twin], b[twin], gain)
                     elif mode == _GRU:
@@ -124,19 +126,19 @@ def _gru(h: Row, a: Row, b: Row, dh: Row, da: Row, db: Row, gain: f32) -> None:
 
 @inline
 def _lstm(x: Row, a: Row, b: Row, dx: Row, da: Row, db: Row, gain: f32) -> None:
-    size, followed = len(x) // 2, len(dx) // 2
-    c, h, dc, dh = x, x[size:], dx, dx[followed:]
+    size, dsize = len(x) // 2, len(dx) // 2
+    c, h, dc, dh = x, x[size:], dx, dx[dsize:]
     let_in, keep, new, let_out = a, a[size:], a[2 * size :], a[3 * size :]
     dlet_in, dkeep, dnew, dlet_out = da, da[size:], da[2 * size :], da[3 * size :]
-    _gates(a[: 2 * size], b, da[: 2 * followed], db, gain)
-    _gates(let_out[:size], b[3 * size :], dlet_out[:followed], db[3 * size :], gain)
+    _gates(a[: 2 * size], b, da[: 2 * dsize], db, gain)
+    _gates(let_out[:size], b[3 * size :], dlet_out[:dsize], db[3 * size :], gain)
     _rnn(h, new, b[2 * size :], dh, dnew, db[2 * size :], gain, False)  # h now holds what is new
-    for u in range(followed):
+    for u in range(dsize):
         dc[u] = dkeep[u] * c[u] + keep[u] * dc[u] + dlet_in[u] * h[u] + let_in[u] * dh[u]
     for u in range(size):
         c[u] = keep[u] * c[u] + let_in[u] * h[u]
         h[u] = tanh(c[u])
-    for u in range(followed):
+    for u in range(dsize):
         dh[u] = dlet_out[u] * h[u] + let_out[u] * (f32(1) - h[u] * h[u]) * dc[u]
     for u in range(size):
         h[u] *= let_out[u]
@@ -153,7 +155,6 @@ def _gates(a: Row, b: Row, da: Row, db: Row, gain: f32) -> None:
 
 @inline
 def _add_biases(a: Row, b: Row, gain: f32, biases: np.ndarray) -> None:
-    """a comes from the layer below, and b from the layer's own last values."""
     for u in range(biases.shape[1]):
         a[u] += biases[0, u]
         b[u] = gain * b[u] + biases[1, u]

@@ -122,7 +122,7 @@ class EagerProblem(Task[Network]):
 
     def _record(self) -> Replay | None:
         flat, criterion = self._flat, self.learner.criterion
-        rows = (torch.arange(self.batch_size) + torch.arange(2)[:, None]) % self.table_rows
+        rows = torch.arange(2 * self.batch_size).view(2, -1) % self.table_rows
         recorded, checked = (
             Example(weights, *(each[order] for each in self._table))
             for weights, order in zip(self.starts([0, 1], "init"), rows, strict=True)

@@ -42,7 +42,9 @@ class Replay:
             value = forward(inputs, targets)
             return value, *torch.autograd.grad(value, self._parameters, allow_unused=True)
 
-        self._run = _streamlined(make_fx(passes)(inputs, targets)).forward
+        # Tensors without values fail wherever an operation would build one into the recording.
+        record = make_fx(passes, tracing_mode="fake", _allow_non_fake_inputs=True)
+        self._run = _streamlined(record(inputs, targets)).forward
 
     def __call__(self, inputs: Tensor, targets: Tensor) -> Tensor:
         with torch._C._AutoDispatchBelowADInplaceOrView():
