@@ -48,7 +48,7 @@ def with_contrast(results: xr.Dataset, other: xr.Dataset, weights: Weights) -> x
 
 def _contrast(results: xr.Dataset, other: xr.Dataset, weights: Weights) -> Contrast:
     found = Contrast.of(results, other, measuring_of(results, weights))
-    for flag in found.flags:
+    for flag in map(str, found.flags):
         if UNLIKE_READOUTS in flag:  # there is no report to say so
             warnings.warn(flag, stacklevel=3)
     return found

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from leeway.jobs.code import Code
 from leeway.report.figure import Captioned, Drawing
+from leeway.report.flags import Flag, flag_tables
 from leeway.report.prose import Answers, Tables, listing, readable
 from leeway.report.settings import Figures
 from leeway.report.style import fitted, paper_style
@@ -38,18 +39,21 @@ class Section:
     tables: Tables = field(default_factory=dict)
     figures: dict[str, Captioned] = field(default_factory=dict)
     answers: Answers = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)
+    flags: Sequence[Flag] = field(default_factory=list)
     pages: dict[str, str] = field(default_factory=dict)  # each one's text, by its path
     origin: dict[str, str] = field(default_factory=dict)
     table_behind: dict[str, str] = field(default_factory=dict)  # each question's own table
     summary: str = ""  # in a sentence or two
     passes: list[dict[str, Any]] = field(default_factory=list)  # for the study's overall answer
 
+    def __post_init__(self) -> None:
+        self.tables |= flag_tables(self.flags)
+
     @classmethod
-    def about(cls, experiment: str, results: xr.Dataset, tables: Tables, flags: list[str]) -> Self:
+    def about(cls, experiment: str, results: xr.Dataset, tables: Tables, flags: Sequence[Flag]) -> Self:
         origin = {key: str(value) for key, value in results.attrs.items()}
         name = settings_of(results)["name"]
-        section = cls(experiment, name, tables, flags=flags + notes(results), origin=origin)
+        section = cls(experiment, name, tables, flags=[*flags, *notes(results)], origin=origin)
         if "leeway" in results:
             pooled = pooled_passes(results)
             tables["leeway"] = with_bounds(pooled)
@@ -83,7 +87,8 @@ class Section:
         products = [table["path"] for table in tables.values()]
         products += [path for figure in figures for path in figure["paths"]]
         written = {"tables": tables, "figures": figures, "pages": list(self.pages)}
-        return vars(self) | written | {"products": [*products, *self.pages]}
+        flags = list(map(str, self.flags))
+        return vars(self) | written | {"flags": flags, "products": [*products, *self.pages]}
 
 
 def _as_entry(results: xr.Dataset) -> str:

@@ -68,7 +68,7 @@ class Contrast(Estimates):
         shares = table["quantity"].isin([name for name in measures if measures[name].is_share])
         table.loc[shares, ["low", "high"]] = table.loc[shares, ["low", "high"]].clip(-1, 1)
         table = in_order(table, ["quantity", *place, *first.typical, *STATISTICS])
-        flags = [*dict.fromkeys(flags), *_left_out(table, measures)]
+        flags = list(dict.fromkeys(flags))
         return cls(table, list(place), measures, first.typical, first.experiment, flags, by_seed)
 
     def as_variables(self) -> xr.Dataset:
@@ -137,15 +137,3 @@ def _shared_pairs(
     )
     members = np.searchsorted(seeds, np.array(pairs, int).reshape(-1, 2))
     return a.transpose(..., "pair"), b.transpose(..., "pair"), members
-
-
-def _left_out(table: pd.DataFrame, measures: dict[str, Measure]) -> list[str]:
-    most = table.groupby("quantity", sort=False)["left_out"].max()
-    counts = [f"{measures[name].name} ({count})" for name, count in most.items() if count]
-    if not counts:
-        return []
-    return [
-        "A difference is over the seeds in which both entries have a finite value, so it says"
-        " nothing of seeds that died out, blew up or never decided. The most seeds left out of one"
-        f" cell: {listing(counts, most=len(counts))}."
-    ]

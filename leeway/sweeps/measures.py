@@ -1,12 +1,13 @@
 """How an experiment declares its main measures, which sweeps and contrasts are made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 import xarray as xr
 
 from leeway.report import style
+from leeway.report.flags import Flag
 from leeway.sweeps.labels import SWEPT
 
 
@@ -36,7 +37,7 @@ class Measured:
     measures: dict[str, Measure]
     # The dimensions of its cells, each with the value to be near where only one can be shown.
     typical: dict[str, float] = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)
+    flags: Sequence[Flag] = field(default_factory=list)
 
 
 Measuring = Callable[[xr.Dataset], Measured]
@@ -51,7 +52,7 @@ class Estimates:
     measures: dict[str, Measure]
     typical: dict[str, float]
     experiment: str
-    flags: list[str]
+    flags: Sequence[Flag]
 
     @property
     def swept(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import xarray as xr
 
+from leeway.report.flags import Flag, within
 from leeway.stats.intervals import (
     mean_over_seeds,
     median_over_pairs,
@@ -20,7 +21,8 @@ class Summary(Estimates):
 
     @classmethod
     def of(cls, points: Sequence[tuple[Point, xr.Dataset]], measuring: Measuring) -> "Summary":
-        tables, flags = [], []
+        tables = []
+        flags: list[Flag] = []
         measures: dict[str, Measure] = {}
         for point, results in points:
             measured = measuring(results)
@@ -30,7 +32,7 @@ class Summary(Estimates):
                 _estimates(measure).assign(quantity=name, **place)
                 for name, measure in measured.measures.items()
             ]
-            flags += [f"With {in_words(point)}: {flag}" for flag in measured.flags]
+            flags += [within(flag, f"With {in_words(point)}", place) for flag in measured.flags]
         table = pd.concat(tables)
         counts = [name for name in ("seeds", "pairs") if name in table]
         table = table.astype(dict.fromkeys(counts, "Int64"))

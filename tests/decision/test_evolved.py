@@ -118,7 +118,7 @@ def test_a_seed_whose_world_died_out_is_flagged_and_the_others_are_drawn(tmp_pat
     results = leeway.decide(entry, keep_trials=4, **BRIEF | {"seeds": [1, 0]})
     assert results["present"].values.tolist() == [False, True]
     section = network_section(results, figures_in(figures), Scoring())
-    assert "worlds died out" in section.flags[0]
+    assert str(section.flags[0]) == "1 of 2 worlds died out, and left nothing to test: seed 1."
     assert section.tables["fixed_points"][["seed", "stable"]].to_numpy().tolist() == [[0, 1]]
     assert "seed 0" in section.figures["fixed_points"].caption
 

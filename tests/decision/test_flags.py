@@ -46,6 +46,6 @@ def test_the_report_counts_the_cells_whose_slope_is_the_priors():
         {"seed": [7], "gain": [1, 2, 3], "noise": [0], "coherence": [0, 0.5], "side": [-1, 1]},
     )
     (flag,) = cell_flags(results)
-    assert flag.startswith("In 2 of 3 seeds and cells a step fits the choices")
-    assert flag.endswith("(seed 7; gain 1 and 3; noise 0).")
+    assert str(flag).startswith("2 of 3 runs chose as a step would")
+    assert ": seed 7 at gain 1 and 3 with noise 0. Raise trials" in str(flag)
     assert cell_flags(results.isel(gain=[1])) == []

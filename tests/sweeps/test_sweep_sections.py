@@ -117,8 +117,10 @@ def test_a_contrast_without_results_has_a_flag_and_no_figure():
     section = contrast_section(gone, other, figures_in(figures), MainMeasures)
     assert not section.figures
     assert section.answers["Does a differ from b?"][0].startswith("Cannot tell")
-    assert "left out of one cell: time (8)" in section.flags[0]
-    assert "different devices: CPU; GPU" in section.flags[1]
+    assert str(section.flags[0]) == (
+        "16 of 16 runs are left out of the difference in time: every seed in every cell."
+    )
+    assert "different devices: CPU; GPU" in section.flags[2]
 
 
 def test_a_label_is_no_formula_in_a_spreadsheet_and_mixed_devices_are_flagged(tmp_path):

@@ -329,5 +329,5 @@ def test_errors_and_flags_name_the_users_file(tmp_path):
     with pytest.raises(leeway.LeewayError, match=r"mine\.py:line failed at line 3"):
         leeway.train(target | {"arguments": {"size": -1}})
     results = leeway.train(target, arguments={"size": 1}, **BRIEF | {"learning_rate": 1e9})
-    assert "mine.py:line blew up" in run_flags(results)[0]
+    assert "mine.py:line blew up" in str(run_flags(results)[0])
     assert leeway.load_network(results.drop_encoding(), 0, progress=0).out_features == 1

@@ -9,6 +9,7 @@ import xarray as xr
 from leeway.decision.report.flags import absent_flags, cell_flags
 from leeway.decision.report.scores import at_middle_pulse, scores
 from leeway.decision.settings import Scoring
+from leeway.report.flags import flagged
 from leeway.sweeps.measures import Measure, Measured
 
 _AS_THEY_ARE = {
@@ -43,7 +44,9 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
     if "leeway" in results:
         time, longest = results["decision_time"], results["leeway"].isel(duration=-1, drop=True)
         best = best_gain(scores(results, scoring.weights)).where(present)
-        flags += _edge_flags(best, results["gain"])
+        at_edge = best.isin(results["gain"].values[[0, -1]]).isel(seed=present.values)
+        what = "best gains lay at an end of those tried, so the true one may lie beyond"
+        flags += flagged("best gain at an end", at_edge, what, "Add to gains.")
         measures = {
             "leeway_from_nudge": measure(
                 longest.sel(difference="nudge", drop=True), "leeway from a nudge"
@@ -63,15 +66,6 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
         if name.removesuffix("_v1") not in _OF_ANY_READOUT:
             measures[name] = replace(measures[name], readout=results.attrs["readout"])
     return Measured("Decision", measures, {"gain": 1, "noise": 0}, flags)
-
-
-def _edge_flags(best: xr.DataArray, gains: xr.DataArray) -> list[str]:
-    if not (at_edge := best.isin(gains.values[[0, -1]]).sum().item()):
-        return []
-    return [
-        f"In {at_edge} of {best.count().item()} seeds and noises the best gain is the lowest or"
-        " the highest that was tried, so the true one may lie beyond; add to gains."
-    ]
 
 
 def best_gain(score: xr.DataArray) -> xr.DataArray:

@@ -130,18 +130,22 @@ def spectra(results: xr.Dataset) -> pd.DataFrame:
     return pd.concat(tables).query("seeds > 0")
 
 
-def correlations(results: xr.Dataset) -> pd.DataFrame:
-    """Of flips with the exponent: each seed's across gains by rank, and across trials in a cell."""
+def correlation_across_gains(results: xr.Dataset) -> xr.DataArray:
+    """(seed, noise): of flips with the exponent, by rank."""
     ranks = (
         rankdata(results[name].transpose(..., "gain"), axis=-1)
         for name in ("ftle", "flip_probability")
     )
-    across = results["ftle"].isel(gain=0, drop=True).copy(data=correlation(*ranks))
+    return results["ftle"].isel(gain=0, drop=True).copy(data=correlation(*ranks))
+
+
+def correlations(results: xr.Dataset) -> pd.DataFrame:
+    """Of flips with the exponent: each seed's across gains, and across trials in a cell."""
     within = results["trial_correlation"]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         pooled = within.mean("gain")
     tables = [
-        median_over_seeds(across).assign(across="gains"),
+        median_over_seeds(correlation_across_gains(results)).assign(across="gains"),
         median_over_seeds(pooled).assign(across="trials, averaged over gains"),
         median_over_seeds(within).assign(across="trials"),
     ]

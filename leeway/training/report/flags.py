@@ -4,6 +4,7 @@ from typing import Any
 
 import xarray as xr
 
+from leeway.report.flags import Flag, flagged
 from leeway.report.prose import listing
 from leeway.store.datasets import settings_of
 
@@ -16,23 +17,16 @@ _NEEDS = {
 }
 
 
-def run_flags(results: xr.Dataset) -> list[str]:
+def run_flags(results: xr.Dataset) -> list[Flag]:
     settings = settings_of(results)
     own_code = [settings[key] for key in ("model", "loss", "schedule") if _is_own(settings, key)]
     blown = f"of {listing(own_code)} blew up," if own_code else "blew up,"
-    kinds = {
-        "are stuck above twice the median loss": results["stuck"],
-        f"{blown} so some of their measures are undefined or meaningless": results["blew_up"],
-    }
+    flags = flagged("stuck", results["stuck"], "runs ended stuck above twice the median loss")
+    what = f"runs {blown} which leaves some measures undefined or meaningless"
+    flags += flagged("blew up", results["blew_up"], what)
     if "converged" in results:
-        kinds["reached max_rounds without converging"] = ~results["converged"] & ~results["blew_up"]
-    flags = [
-        f"At dropout {dropout:g}, {len(seeds)} of {results.sizes['seed']} runs {what} (seeds"
-        f" {listing(seeds)})."
-        for what, holds in kinds.items()
-        for dropout in results["dropout"].values
-        if len(seeds := results["seed"].values[holds.sel(dropout=dropout).values])
-    ]
+        stopped = ~results["converged"] & ~results["blew_up"]
+        flags += flagged("not converged", stopped, "runs reached max_rounds without converging")
     if settings.get("kind") == "checkpoints" and results["blew_up"].any():
         seeds = results["seed"].values[results["blew_up"].any("dropout").values]
         flags.append(f"The loss is not finite for {listing(settings['paths'][s] for s in seeds)}.")

@@ -14,7 +14,7 @@ from leeway.training.report.tables import tabulate
 def target_section(results: xr.Dataset, figures: Sequence[Code]) -> Section:
     tables = tabulate(results)
     section = Section.about(
-        "Training", results, tables, run_flags(results) + comparison_flags(results)
+        "Training", results, tables, [*run_flags(results), *comparison_flags(results)]
     )
     section.add_figures(figures, results, tables)
     section.answers = about_a_target(results, tables)
