@@ -99,7 +99,7 @@ def test_the_study_is_answered_by_experiment_and_difference():
         ]
     )
     assert [answer[0] for answer in section.answers.values()] == [
-        "Yes: stirred has leeway.",
+        "Yes: stirred has leeway, shown in 1 of 2 cells.",
         "No: leeway is below 0.1 in every cell.",
         *2 * ["Cannot tell: it takes 6 seeds, and 5 can be used."],
         *2 * ["Cannot tell: the interval allows both no effect and one that matters."],
@@ -114,6 +114,15 @@ def test_the_study_is_answered_by_experiment_and_difference():
         points = [line for line in ax.lines if line.get_marker() == "o"]
         filled = {names[p.get_ydata()[0]] for p in points if p.get_markerfacecolor() != "white"}
         assert filled == {HAS_LEEWAY[difference], *others}
+
+
+def test_the_first_sentences_say_what_is_only_decoded_and_what_was_not_run():
+    decoded = section_of("Decision", "random (decoded)", ["chaotic comparator"])
+    summary = overall_section(
+        [section_of("Training", "a", ["chaotic comparator"]), decoded]
+    ).summary
+    assert "yes for training; yes for deciding, but only as a fitted readout decodes it." in summary
+    assert summary.endswith("Not run: evolving.")
 
 
 @pytest.mark.parametrize(

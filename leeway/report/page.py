@@ -19,7 +19,8 @@ from leeway.report.prose import readable, rounded
 from leeway.report.terms import terms_in
 
 _ROWS_SHOWN = 16  # of each table
-_VERDICTS = ("Yes", "No", "Cannot tell")
+# It starts an answer, or its part for one dropout.
+_VERDICT = re.compile(r"(?:^|(?<=\d: ))((Yes|No|Cannot)(?: tell)?): ")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def fill(template: Path, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(with_intervals=_with_intervals, terms=terms_in)
+    pages.filters.update(
+        with_intervals=_with_intervals, with_verdicts=_with_verdicts, terms=terms_in
+    )
     return pages.get_template(template.name).render(values)
 
 
@@ -66,15 +69,13 @@ def _by_question(sections: list[dict[str, Any]]) -> dict[str, dict[str, list[Any
     questions: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for section in sections:
         for question, lines in section["answers"].items():
-            word, _, rest = lines[0].partition(": ")
-            is_verdict = word in _VERDICTS
             figures = [each for each in section["figures"] if question in each["about"]]
             own_table = section["table_behind"].get(question)
             names = dict.fromkeys([own_table, *(each["table"] for each in figures)])
             answer = {
                 "section": section,
-                "verdict": word if is_verdict else None,
-                "lines": [rest if is_verdict else lines[0], *lines[1:]],
+                "is_verdict": bool(_VERDICT.search(lines[0])),
+                "lines": lines,
                 "figures": figures,
                 "tables": [section["tables"][name] for name in names if name in section["tables"]],
             }
@@ -84,6 +85,10 @@ def _by_question(sections: list[dict[str, Any]]) -> dict[str, dict[str, list[Any
 
 def _with_intervals(line: str) -> Markup:
     return Markup(re.sub(r"\[.*?\]", r'<span class="interval">\g<0></span>', html.escape(line)))
+
+
+def _with_verdicts(line: str) -> Markup:
+    return Markup(_VERDICT.sub(r'<span class="verdict \2">\1</span>: ', str(_with_intervals(line))))
 
 
 def _first_rows(path: Path) -> dict[str, Any]:

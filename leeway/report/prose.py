@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,15 @@ def in_a_row(settings: Sequence[object]) -> str:
     return listing(map(readable, settings), most=len(settings))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sentences(*parts: object) -> str:
+    """Those that are text, so that `condition and "A sentence."` is said only where it holds."""
+    return " ".join(part for part in parts if isinstance(part, str) and part)
+
+
 def rounded(table: pd.DataFrame) -> pd.DataFrame:
     """As text, with three significant figures. What is undefined is left blank."""
 
@@ -60,8 +70,12 @@ def estimate(row: pd.Series, percent: bool = False) -> str:
     if np.isnan(row["low"]):
         return middle
     ends = "tied" if row["low"] == row["high"] else f"{low}, {high}"
-    seeds = row.get("seeds")  # in a sweep's table, the rows over pairs have none
-    few = f"; only {seeds:g} seeds" if pd.notna(seeds) and seeds < FEWEST_SEEDS else ""
+    # In a sweep's table, the rows over pairs have no count of seeds, and the others none of pairs.
+    seeds, pairs, few = row.get("seeds"), row.get("pairs"), ""
+    if pd.notna(seeds):
+        few = f"; only {seeds:g} seeds" if seeds < FEWEST_SEEDS else ""
+    elif pd.notna(pairs) and pairs < comb(FEWEST_SEEDS, 2):
+        few = f"; only {pairs:g} pairs"
     return f"{middle} [{ends}{few}]"
 
 

@@ -21,6 +21,8 @@ from leeway.store.datasets import settings_of
 from leeway.store.files import replacing, write_text
 from leeway.store.origins import notes
 
+DECODED = " (decoded)"  # ends the name of an entry whose choices a fitted readout made
+
 # Without dates, the same results give the same bytes.
 _SAVING: dict[str, dict[str, Any]] = {
     ".png": {"dpi": 200},
@@ -50,7 +52,9 @@ class Section:
         self.tables |= flag_tables(self.flags)
 
     @classmethod
-    def about(cls, experiment: str, results: xr.Dataset, tables: Tables, flags: Sequence[Flag]) -> Self:
+    def about(
+        cls, experiment: str, results: xr.Dataset, tables: Tables, flags: Sequence[Flag]
+    ) -> Self:
         origin = {key: str(value) for key, value in results.attrs.items()}
         name = settings_of(results)["name"]
         section = cls(experiment, name, tables, flags=[*flags, *notes(results)], origin=origin)
@@ -93,7 +97,7 @@ class Section:
 
 def _as_entry(results: xr.Dataset) -> str:
     name = settings_of(results)["name"]
-    return f"{name} (decoded)" if results.attrs.get("readout") == "fitted" else name
+    return name + DECODED if results.attrs.get("readout") == "fitted" else name
 
 
 def _named_cells(

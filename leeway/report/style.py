@@ -46,7 +46,10 @@ def paper_style(font_size: float = FONT_SIZE) -> AbstractContextManager[None]:
 
 
 def fitted(figure: Figure, look: Figures) -> Figure:
-    """Resized to the chosen width, with the height that its text needs."""
+    """Resized to the chosen width and the height that its text needs, with no empty panel."""
+    for ax in figure.axes:
+        if not np.isfinite(ax.dataLim.get_points()).all():
+            ax.remove()
     width, height = figure.get_size_inches()
     figure.set_size_inches(width * look.width / PAGE_WIDTH, height * look.font_size / FONT_SIZE)
     return figure
@@ -79,6 +82,8 @@ def as_text(name: object) -> str:
 def band(ax: Axes, table: pd.DataFrame, x: str, **line: Any) -> None:
     """A table's estimates as a line, inside their intervals."""
     table = table[np.isfinite(table["estimate"])].sort_values(x)
+    if table.empty:  # or the legend would name it
+        return
     (drawn,) = ax.plot(table[x], table["estimate"], **line)
     ax.fill_between(
         table[x], table["low"], table["high"], color=drawn.get_color(), alpha=0.2, linewidth=0
@@ -117,28 +122,34 @@ def guide(ax: Axes, y: float) -> None:
     ax.axhline(y, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
 
 
+def span(ax: Axes, *values: float, axis: str = "y") -> None:
+    """Makes an axis reach these values too, so that a small scatter is not drawn large."""
+    ax.update_datalim(np.c_[values, values], updatex=axis == "x", updatey=axis == "y")
+    ax.autoscale_view()
+
+
+def colour_scale(values: Any, low: float, high: float) -> dict[str, Any]:
+    """From `low` to `high` at the least, and on to any finite value that lies beyond."""
+    ends = np.r_[low, high, np.ravel(values)].astype(float)
+    ends = ends[np.isfinite(ends)]
+    return {"vmin": ends.min(), "vmax": ends.max()}
+
+
 def log_axis(ax: Axes, axis: str = "y") -> None:
-    """A log scale, unless nothing drawn could appear on one."""
+    """A log scale, unless nothing drawn could appear on one. An interval from 0 runs off it."""
     limits = ax.dataLim.intervaly if axis == "y" else ax.dataLim.intervalx
     if 0 < limits[1] < np.inf:
-        getattr(ax, f"set_{axis}scale")("log", nonpositive="mask")
+        getattr(ax, f"set_{axis}scale")("log", nonpositive="clip")
 
 
 def legend(figure: Figure, title: str | None = None) -> None:
     """One legend beside all the panels."""
-    mark_empty(figure)
     entries: dict[str, Any] = {}
     for ax in figure.axes:
         handles, names = ax.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
     if entries:
         figure.legend(entries.values(), entries, title=title, loc="outside right upper")
-
-
-def mark_empty(figure: Figure) -> None:
-    for ax in figure.axes:
-        if not np.isfinite(ax.dataLim.get_points()).all():
-            note(ax, "nothing defined")
 
 
 def note(ax: Axes, text: str) -> None:

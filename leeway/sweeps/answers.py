@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from leeway.report.prose import estimate, listing, number, rows
+from leeway.report.prose import counted, estimate, listing, number, rows
 from leeway.report.verdict import Finding, verdict
 from leeway.stats.contrasts import simultaneous_means
 from leeway.sweeps.contrast import Contrast
@@ -16,20 +16,24 @@ _MOST_LISTED = 8  # of a larger sweep, only the least and the greatest estimates
 
 def about_a_sweep(found: Summary) -> list[str]:
     cell = found.typical_of(found.table.dropna(subset=list(found.typical)), list(found.typical))
-    where = f", at {in_words(cell)}" if cell else ""
-    lines = [f"Medians and shares of seeds by {found.swept}{where}:"]
+    lines, apart = [], []
     for name, measure in found.measures.items():
         own_cell = {axis: cell[axis] for axis in found.axes_of(name) if axis in cell}
         own = rows(found.rows_of(name), **own_cell)
+        if own["low"].max() > own["high"].min():
+            apart.append(measure.name)
         ranked = own.dropna(subset="estimate").sort_values("estimate")
         if len(own) <= _MOST_LISTED:
             values = "; ".join(_at(row, found.keys, measure) for _, row in own.iterrows())
         else:
             ends = ranked.iloc[[0, -1]] if len(ranked) > 1 else ranked
             values = ", up to ".join(_at(row, found.keys, measure) for _, row in ends.iterrows())
-        label = f"mean {measure.name}" if measure.by_mean else measure.name
-        lines.append(f"{label}: {values or 'undefined'}")
-    return lines
+        label = "" if measure.is_share else "mean " if measure.by_mean else "median "
+        lines.append(f"{label}{measure.name}: {values or 'undefined'}")
+    summary = "No two points have intervals that lie apart"
+    if apart:
+        summary = f"Some points have intervals that lie apart in {listing(apart, len(apart))}"
+    return [f"{summary}, at {in_words(cell)}." if cell else f"{summary}.", *lines]
 
 
 def about_a_contrast(found: Contrast) -> list[str]:
@@ -39,7 +43,7 @@ def about_a_contrast(found: Contrast) -> list[str]:
     effect = Finding(
         len(differing) > 0,
         f"{tested['differs'].sum()} of {len(tested)} comparisons differ, after correcting for them"
-        f" all, over up to {seeds} seeds",
+        f" all, over up to {counted(seeds, 'seed')}",
     )
     lines = verdict(
         f"it differs in {listing(found.measures[name].name for name in differing)}",
@@ -91,8 +95,7 @@ def _difference_in(found: Contrast, name: str) -> str:
         if len(own) > 1:
             counts = f". It is higher in {higher} and lower in {lower} of {len(own)} cells"
     else:
-        for axis in axes:
-            shown = rows(shown, **found.typical_of(shown, [axis]))
+        shown = rows(shown, **found.typical_defined(name, axes))
     row = shown.iloc[0]
     where = f" at {in_words(row[axes].to_dict())}" if axes else ""
     return (

@@ -65,8 +65,9 @@ class Contrast(Estimates):
         by_seed = np.concatenate(differences)
         found = simultaneous_means(by_seed)
         table = pd.concat([pd.concat(tables, ignore_index=True), found], axis=1)
-        shares = table["quantity"].isin([name for name in measures if measures[name].is_share])
-        table.loc[shares, ["low", "high"]] = table.loc[shares, ["low", "high"]].clip(-1, 1)
+        for name, measure in measures.items():
+            ends = table["quantity"] == name, ["low", "high"]
+            table.loc[ends] = table.loc[ends].clip(*measure.possible_difference)
         table = in_order(table, ["quantity", *place, *first.typical, *STATISTICS])
         flags = list(dict.fromkeys(flags))
         return cls(table, list(place), measures, first.typical, first.experiment, flags, by_seed)

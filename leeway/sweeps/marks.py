@@ -15,13 +15,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from leeway.report import style
-from leeway.report.prose import rows
+from leeway.report.prose import listing, rows
 from leeway.sweeps.labels import SWEPT, in_words, text_of
-from leeway.sweeps.measures import Estimates, Measure
+from leeway.sweeps.measures import UNBOUNDED, Estimates, Limits, Measure
 
 _MOST_LINES, _FEWEST_LINES, _MOST_POINTS = 8, 3, 48  # that a panel has room for
 _LETTER = 0.055  # inches, in a tick's label
 _MOST_PANELS = 6  # beyond this, only the typical value of a third axis gets panels
+_HOLLOW: dict[str, Any] = {"ls": "", "mfc": "white", "mew": 0.7, "ms": 4, "clip_on": False}
 _LOOKS = [("viridis", "o"), ("copper", "s")]  # of the lines along one axis, and along another
 
 
@@ -32,6 +33,13 @@ class Panel:
     x: str | None
     by: str | None  # each value of this axis has a line
     fixed: dict[str, Any]  # the one value of every other axis
+
+    @property
+    def open_at(self) -> Limits:
+        """An interval that gets this far rules nothing out on that side."""
+        if "differs" in self.rows:
+            return self.measure.possible_difference
+        return self.measure.possible if self.measure.by_mean else UNBOUNDED
 
 
 def curves(found: Estimates) -> Figure:
@@ -49,6 +57,12 @@ def curves(found: Estimates) -> Figure:
         figure.set_figheight(figure.get_figheight() + 0.15 * math.ceil(len(key) / 4))
         figure.legend(key.values(), key, loc="outside lower center", ncols=min(len(key), 4))
     return figure
+
+
+def note_on_undefined(found: Estimates) -> str:
+    """A caption's sentence on the measures that have no panel, if there are any."""
+    names = [each.name for name, each in found.measures.items() if name not in found.defined]
+    return f"Undefined throughout, and not drawn: {listing(names, len(names))}." if names else ""
 
 
 def ordered(values: pd.Series) -> list[Any]:
@@ -86,17 +100,17 @@ def _ticks(values: list[Any]) -> list[str]:
 
 def _panels(found: Estimates, every_cell: bool) -> list[Panel]:
     panels = []
-    for name, measure in found.measures.items():
+    for name, measure in found.defined.items():
         own, axes = found.rows_of(name), found.axes_of(name)
         varying = [axis for axis in axes if own[axis].nunique() > 1 or axis in found.keys[:1]]
         x, by, *_ = [*varying, None, None]
         others = [axis for axis in axes if axis not in (x, by)]
-        cells = [found.typical_of(own, others)]
+        cells = [found.typical_defined(name, others)]
         if every_cell:
             combinations = product(*(ordered(own[axis]) for axis in others))
             cells = [dict(zip(others, values, strict=True)) for values in combinations]
         panels += [Panel(measure, rows(own, **cell), x, by, cell) for cell in cells]
-    return panels
+    return [panel for panel in panels if panel.rows["estimate"].notna().any()]
 
 
 def _draw(ax: Axes, panel: Panel, colour_map: str, marker: str) -> dict[str, Line2D]:
@@ -130,6 +144,11 @@ def _draw(ax: Axes, panel: Panel, colour_map: str, marker: str) -> dict[str, Lin
         # Bars come last, since one that is open runs to the top of the finished axes.
         low, high = (own[end].clip(bottom, top) for end in ("low", "high"))
         ax.vlines(x, low, high, color=colour, linewidth=0.8, zorder=1)
+        least, most = panel.open_at
+        for is_open, end, head in (own["low"] <= least, low, "v"), (own["high"] >= most, high, "^"):
+            if (is_open := is_open & np.isfinite(own["estimate"])).any():
+                ax.plot(x[is_open], end[is_open], marker=head, color=colour, **_HOLLOW)
+                key["an open end"] = Line2D([], [], marker=head, color=style.GREY, **_HOLLOW)
         if (endless := np.isinf(own["estimate"].to_numpy())).any():
             ax.plot(x[endless], np.full(endless.sum(), top), "^", color=colour, clip_on=False)
             key[panel.measure.infinite] = Line2D([], [], ls="", marker="^", color=style.GREY)
@@ -142,12 +161,10 @@ def _frame(ax: Axes, panel: Panel, places: list[Any]) -> None:
     ax.set_title(wrapped(style.as_text(in_words(panel.fixed))))
     if panel.x:
         name_axis(ax.xaxis, panel.x, places)
-    if panel.rows["estimate"].isna().all():
-        style.note(ax, "nothing defined")
     if "differs" in panel.rows:
-        ax.update_datalim([(0, 0)])
-    elif panel.measure.is_share:
-        ax.update_datalim([(0, 0), (0, 1)])
+        style.span(ax, 0)
+    elif panel.measure.possible[1] == 1:
+        style.span(ax, 0, 1)
     ax.autoscale_view()
     ax.set_ylim(ax.get_ylim())
     if "differs" in panel.rows:

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from leeway.report import style
 from leeway.report.flags import Flag
 from leeway.sweeps.labels import SWEPT
+
+Limits = tuple[float, float]
+UNBOUNDED, SHARE, LEEWAY = (-np.inf, np.inf), (0, 1), (-2, 1)
 
 
 @dataclass(frozen=True)
@@ -20,9 +24,19 @@ class Measure:
     units: str = "1"
     is_share: bool = False  # whether it is 0 or 1, and so is summed up by the share of seeds
     by_mean: bool = False  # for values so coarse that their median would mislead
+    limits: Limits = UNBOUNDED  # the least and the most that it can be
     infinite: str = "infinite"  # what an infinite value means. It ranks last.
     baseline: float | None = None  # of an accuracy: that of the majority guess
     readout: str | None = None  # of a measure of choices: where they were read from
+
+    @property
+    def possible(self) -> Limits:
+        return SHARE if self.is_share else self.limits
+
+    @property
+    def possible_difference(self) -> Limits:
+        least, most = self.possible
+        return least - most, most - least
 
     @property
     def label(self) -> str:
@@ -61,8 +75,14 @@ class Estimates:
     @property
     def note_on_means(self) -> str:
         """A sentence to follow one that speaks of medians, if some measures are not."""
-        means = [measure.name for measure in self.measures.values() if measure.by_mean]
+        means = [measure.name for measure in self.defined.values() if measure.by_mean]
         return f" These are means: {'; '.join(means)}." if means else ""
+
+    @property
+    def defined(self) -> dict[str, Measure]:
+        """The measures that have any estimate."""
+        names = set(self.table.dropna(subset="estimate")["quantity"])
+        return {name: measure for name, measure in self.measures.items() if name in names}
 
     def rows_of(self, quantity: str) -> pd.DataFrame:
         return self.table[self.table["quantity"] == quantity]
@@ -81,6 +101,14 @@ class Estimates:
             )
             for axis in axes
         }
+
+    def typical_defined(self, quantity: str, axes: list[str]) -> dict[str, object]:
+        """The most typical cell in which a measure has an estimate."""
+        own, cell = self.rows_of(quantity).dropna(subset="estimate"), dict[str, object]()
+        for axis in axes:
+            cell |= self.typical_of(own, [axis])
+            own = own[own[axis] == cell[axis]]
+        return cell
 
 
 def in_order(table: pd.DataFrame, first: list[str]) -> pd.DataFrame:

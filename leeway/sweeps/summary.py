@@ -48,6 +48,7 @@ def _estimates(measure: Measure) -> pd.DataFrame:
         table = share_of_seeds(measure.values).assign(statistic="share")
     elif measure.by_mean:
         table = mean_over_seeds(measure.values).assign(statistic="mean")
+        table[["low", "high"]] = table[["low", "high"]].clip(*measure.possible)
     else:
         table = median_over_seeds(measure.values).assign(statistic="median")
     return table if measure.baseline is None else table.assign(baseline=measure.baseline)

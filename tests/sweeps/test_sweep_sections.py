@@ -11,7 +11,7 @@ from leeway.report.plan import figures_in
 from leeway.report.prose import rows
 from leeway.report.settings import Figures
 from leeway.sweeps import figures
-from leeway.sweeps.measures import Measure, Measured
+from leeway.sweeps.measures import SHARE, Measure, Measured
 from leeway.sweeps.sections import contrast_section, sweep_section
 from leeway.sweeps.stacking import stack
 
@@ -62,9 +62,10 @@ def test_a_sweep_draws_medians_and_intervals_in_order_of_the_key():
     (arrow,) = (each for each in ax.lines if each.get_marker() == "^")
     assert (round(arrow.get_xdata()[0]), arrow.get_ydata()[0]) == (1, top)
     assert [text.get_text() for text in figure.legends[0].texts] == ["gain 1", "gain 2", "never"]
-    assert section.answers["What changes with units?"][1] == (
-        "time: 30 [29.7, 30.3] at units 256; 10 [9.7, 10.3] at units 64"
-    )
+    assert section.answers["What changes with units?"] == [
+        "Some points have intervals that lie apart in time, at gain 1.",
+        "median time: 30 [29.7, 30.3] at units 256; 10 [9.7, 10.3] at units 64",
+    ]
 
 
 def test_two_keys_draw_a_heatmap_at_the_typical_cell():
@@ -76,6 +77,7 @@ def test_two_keys_draw_a_heatmap_at_the_typical_cell():
     written = {text.get_position(): text.get_text() for text in ax.texts}
     assert written == {(0, 0): "2", (1, 0): "4", (2, 0): "∞", (0, 1): "1", (1, 1): "3"}
     assert ax.get_title() == "time\ngain 1"
+    assert ax.images[0].get_clim() == (0, 4)
 
 
 def test_a_contrast_fills_the_points_that_differ_and_says_so():
@@ -109,6 +111,42 @@ def test_a_contrast_says_no_only_where_it_could_have_said_yes(seeds, shift, answ
     lines = contrast_section(own, other, [], MainMeasures).answers["Does a differ from b?"]
     assert lines[0].startswith(answer)
     assert lines[3].startswith("Positive control, passed") == (seeds == 32)
+
+
+class BoundedMeasures:
+    @staticmethod
+    def load():
+        def measuring(results):
+            share = Measure(results["time"], "share", by_mean=True, limits=SHARE)
+            measures = {"share": share, "lost": Measure(np.nan * results["time"], "lost")}
+            return Measured("Decision", measures, {"gain": 1})
+
+        return measuring
+
+
+def open_ends(ax):
+    heads = [each for each in ax.lines if each.get_marker() in ("v", "^")]
+    return [(each.get_marker(), y) for each in heads for y in each.get_ydata()]
+
+
+def test_an_interval_ends_open_at_what_is_possible_and_no_panel_is_empty():
+    coarse, fine = np.r_[np.zeros(5), 1], 0.5 + SPREAD[:6] / 100
+    own, other = results(coarse, fine), results(0 * fine, 0 * fine, name="b")
+    contrast = contrast_section(own, other, figures_in(figures), BoundedMeasures)
+    points = stack([own, results(fine, fine)], [["units", [1, 2]]])
+    sweep = sweep_section(points, figures_in(figures), BoundedMeasures)
+    for section, name, end in (contrast, "contrast", ("^", 1)), (sweep, "sweep", ("v", 0)):
+        (ax,) = section.figures[name].draw().axes
+        assert open_ends(ax) == [end]
+        assert section.tables[name][["low", "high"]].abs().max(axis=None) <= 1
+        assert "not drawn: lost." in section.figures[name].caption
+
+
+def test_a_contrast_names_the_seeds_that_it_leaves_out():
+    own = results(SPREAD, np.where(SPREAD < -0.05, np.inf, SPREAD))
+    section = contrast_section(own, results(SPREAD, SPREAD, name="b"), [], MainMeasures)
+    assert str(section.flags[0]).endswith("difference in time: seeds 0 to 2 at gain 2.")
+    assert section.tables["flags"].to_numpy().tolist() == [["left out of time", 2, 3, "0 1 2"]]
 
 
 def test_a_contrast_without_results_has_a_flag_and_no_figure():

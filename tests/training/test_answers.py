@@ -145,7 +145,7 @@ def test_an_answer_says_where_it_does_not_hold(results):
         return ["Yes." if own["dropout"] else "No.", f"{own['dropout'].item()}", "Shared"]
 
     assert at_each_dropout(answer, results, {}) == [
-        *("At dropout 0: No. At dropout 0.1: Yes.", "Dropout 0. 0.0", "Dropout 0.1. 0.1", "Shared")
+        *("At dropout 0: No. At dropout 0.1: Yes.", "Dropout 0. 0.0. Dropout 0.1. 0.1.", "Shared")
     ]
 
 

@@ -6,11 +6,12 @@ import xarray as xr
 
 from leeway.decision.report import questions
 from leeway.decision.report.animals import comparison
-from leeway.decision.report.hypotheses import of_cells
+from leeway.decision.report.hypotheses import of_cells, searched_leeway
 from leeway.decision.report.tables import POINT_KINDS
 from leeway.decision.report.verdicts import verdicts
-from leeway.decision.report.wording import cell_name, in_time
+from leeway.decision.report.wording import cell_name, in_time, readout_name
 from leeway.report.prose import Answers, Tables, estimate, listing, number, row, rows
+from leeway.stats.leeway_bounds import LEAST_LEEWAY
 
 _CAUSES = {"nudge": "a nudge alone", "noise": "fresh noise"}
 
@@ -30,33 +31,37 @@ def about_a_network(results: xr.Dataset, tables: Tables) -> Answers:
 
 
 def _leeway(results: xr.Dataset, tables: Tables) -> list[str]:
-    measured = tables["leeway"].dropna(subset="estimate")
-    tops = measured.loc[measured.groupby(["difference", "duration"])["estimate"].idxmax()]
+    """The highest of many cells is too high, so the bounds allow for them all."""
+    measured = searched_leeway(tables["leeway"]).dropna(subset="estimate")
+    ranked = measured.sort_values(["found", "estimate"], ascending=False, kind="stable")
+    tops = ranked.drop_duplicates(["difference", "duration"])
 
     def described(difference: str) -> list[str]:
         return [
-            f"From {_CAUSES[difference]}, after {in_time(results, top['duration'])}: at most"
-            f" {estimate(top)}, at {cell_name(top)}"
+            f"From {_CAUSES[difference]}, after {in_time(results, top['duration'])}:"
+            f" {estimate(top)} at {cell_name(top)}, the highest"
+            f" {'shown to have any' if top['found'] else 'estimate'}"
             for _, top in rows(tops, difference=difference).iterrows()
         ]
 
-    top = rows(tops, difference="nudge").sort_values("estimate", kind="stable").iloc[-1]
-    summary = (
-        f"From a nudge alone, its highest is {number(top['estimate'])} out of 1, at"
-        f" {cell_name(top)} after {in_time(results, top['duration'])}."
-    )
-    if top["estimate"] <= 0:
-        summary = "From a nudge alone, no cell's estimate is above 0."
+    top = rows(tops, difference="nudge").iloc[0]
+    summary = f"From a nudge alone, no cell is shown to have more than {LEAST_LEEWAY}."
+    if top["found"]:
+        summary = (
+            f"From a nudge alone and by {readout_name(results)}, it reaches"
+            f" {number(top['estimate'])} out of 1, at {cell_name(top)} after"
+            f" {in_time(results, top['duration'])}."
+        )
     return [summary, *described("nudge"), *described("noise")]
 
 
 def _bearable(results: xr.Dataset, tables: Tables) -> list[str]:
     pulse = results["pulse"].values[1]
-    windows = rows(tables["windows"], pulse=pulse).sort_values("window")
+    windows = rows(tables["windows"], pulse=pulse).sort_values("window", ascending=False)
     covered = windows.dropna(subset="estimate")
     summary = f"A pulse of {pulse:g} steers the choice through none of the windows, in any cell."
     if len(covered):
-        longest = covered.iloc[-1]
+        longest = covered.iloc[0]
         summary = (
             f"A pulse of {pulse:g} steers the choice for {in_time(results, longest['window'])} at"
             f" exponents up to {number(longest['estimate'])}."
@@ -66,7 +71,7 @@ def _bearable(results: xr.Dataset, tables: Tables) -> list[str]:
         *(
             f"A window of {in_time(results, each['window'])}: "
             + ("covered by no cell" if np.isnan(each["estimate"]) else f"up to {estimate(each)}")
-            for _, each in windows.iterrows()
+            for _, each in pd.concat([covered, windows.drop(covered.index)]).iterrows()
         ),
     ]
 
@@ -82,9 +87,13 @@ def _best(tables: Tables) -> list[str]:
             f" {top['share_won']:.0%} of weightings. Its exponent is {estimate(ftle)}"
         )
     low, high = min(leaders), max(leaders)
-    summary = f"The best score is at gain {low:g}."
-    if low < high:
-        summary = f"The best score is at a gain from {low:g} to {high:g}, depending on the noise."
+    where = (
+        f"a gain from {low:g} to {high:g}, depending on the noise"
+        if low < high
+        else f"gain {low:g}"
+    )
+    best = number(tables["score"]["estimate"].max())
+    summary = f"At {where}, where it scores up to {best} out of 1."
     if not of_cells(tables["information"])["above"].any():
         summary = "Nowhere that can be shown: no cell's choices were found to carry information."
     return [summary, *lines]

@@ -8,6 +8,7 @@ from leeway.decision.measures.information import choice_tables, permutation_p
 from leeway.report.prose import rows
 from leeway.stats.contrasts import ERROR_RATE, simultaneous_means
 from leeway.stats.intervals import holm, median_over_seeds
+from leeway.stats.leeway_bounds import shows_leeway, testable, with_bounds
 
 FEW_FLIPS = 0.05
 # For each test, what is averaged over seeds and the level that it must exceed.
@@ -79,6 +80,13 @@ def kin_tests(results: xr.Dataset) -> pd.DataFrame:
     table = above([(first - second).rename(kin="comparison")], 0)
     table[["group", "less"]] = list(KIN.values())
     return table
+
+
+def searched_leeway(leeway: pd.DataFrame) -> pd.DataFrame:
+    """With bounds that hold for all cells of one difference at once, and whether it is `found`."""
+    by_difference = leeway.groupby("difference", sort=False)
+    cells = pd.concat(with_bounds(own, max(1, testable(own).sum())) for _, own in by_difference)
+    return cells.assign(found=shows_leeway(cells))
 
 
 def of_cells(table: pd.DataFrame, **values: object) -> pd.DataFrame:

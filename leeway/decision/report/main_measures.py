@@ -10,7 +10,7 @@ from leeway.decision.report.flags import absent_flags, cell_flags
 from leeway.decision.report.scores import at_middle_pulse, scores
 from leeway.decision.settings import Scoring
 from leeway.report.flags import flagged
-from leeway.sweeps.measures import Measure, Measured
+from leeway.sweeps.measures import LEEWAY, SHARE, UNBOUNDED, Measure, Measured
 
 _AS_THEY_ARE = {
     "ftle": "exponent",
@@ -21,6 +21,7 @@ _AS_THEY_ARE = {
     "flexibility": "flexibility",
     "evidence_age": "age of evidence",
 }
+_UP_TO_ONE = ("flip_probability", "mutual_information", "decodable_information", "flexibility")
 _OF_ANY_READOUT = ("ftle", "decodable_information")
 
 
@@ -33,7 +34,9 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
         return Measure(values.where(present), called, values.attrs["units"], **how)
 
     measures = {
-        name + suffix: measure(results[name + suffix], called)
+        name + suffix: measure(
+            results[name + suffix], called, limits=SHARE if name in _UP_TO_ONE else UNBOUNDED
+        )
         for name, called in _AS_THEY_ARE.items()
         for suffix in ("", "_v1")
         if name + suffix in results
@@ -44,17 +47,18 @@ def main_measures(results: xr.Dataset, scoring: Scoring) -> Measured:
     if "leeway" in results:
         time, longest = results["decision_time"], results["leeway"].isel(duration=-1, drop=True)
         best = best_gain(scores(results, scoring.weights)).where(present)
-        at_edge = best.isin(results["gain"].values[[0, -1]]).isel(seed=present.values)
+        ends = results["gain"].values[[0, -1]].tolist()
+        at_edge = best.isin(ends).isel(seed=present.values)
         what = "best gains lay at an end of those tried, so the true one may lie beyond"
         flags += flagged("best gain at an end", at_edge, what, "Add to gains.")
         measures = {
             "leeway_from_nudge": measure(
-                longest.sel(difference="nudge", drop=True), "leeway from a nudge"
+                longest.sel(difference="nudge", drop=True), "leeway from a nudge", limits=LEEWAY
             ),
             "leeway_from_noise": measure(
-                longest.sel(difference="noise", drop=True), "leeway from noise"
+                longest.sel(difference="noise", drop=True), "leeway from noise", limits=LEEWAY
             ),
-            "best_gain": Measure(best, "best gain"),
+            "best_gain": Measure(best, "best gain", limits=tuple(ends)),
             **measures,
             "horizon": measure(at_middle_pulse(results)["horizon"], "horizon"),
             "decides": Measure(time.notnull().where(present), "share that decide", is_share=True),

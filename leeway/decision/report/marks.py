@@ -14,7 +14,9 @@ from matplotlib.patheffects import withStroke
 
 from leeway.report import style
 from leeway.report.prose import Tables, rows
+from leeway.report.settings import PAGE_WIDTH
 
+Span = tuple[float, float]
 _HALO = [withStroke(linewidth=2.2, foreground="white")]
 _UNDEFINED = "0.85"
 _MOST_WRITTEN = 6  # gains or noises of a map that shows its values
@@ -30,31 +32,44 @@ def titled(variable: xr.DataArray, name: str) -> str:
     return style.label(variable.assign_attrs(long_name=name))
 
 
-def measure_map(tables: Tables, ax: Axes, name: str, title: str, **scale: Any) -> None:
-    heatmap(tables, ax, rows(tables["cells"], quantity=name), "estimate", title, **scale)
+def has_map(tables: Tables, name: str) -> bool:
+    return bool(np.isfinite(rows(tables["cells"], quantity=name)["estimate"]).any())
+
+
+def horizon_span(results: xr.Dataset) -> Span:
+    return 0, results["lag"].values[-1] / 4
+
+
+def measure_map(
+    tables: Tables, ax: Axes, name: str, title: str, span: Span, cmap: str = "viridis"
+) -> None:
+    heatmap(tables, ax, rows(tables["cells"], quantity=name), "estimate", title, span, cmap)
 
 
 def heatmap(
-    tables: Tables, ax: Axes, table: pd.DataFrame, column: str, title: str, **scale: Any
+    tables: Tables,
+    ax: Axes,
+    table: pd.DataFrame,
+    column: str,
+    title: str,
+    span: Span,
+    cmap: str = "viridis",
 ) -> None:
+    """Its colours cover the `span` at the least, or noise among like values would look large."""
     grid = (
         as_grid(table, column)
         .replace(np.inf, np.nan)
         .rename(index="{:g}".format, columns="{:g}".format)
     )
-    least, most = grid.min(axis=None), grid.max(axis=None)
-    if not least < most:  # one value or none has no range to colour
-        scale = {"vmin": 0, "vmax": 1, "cmap": "Greys", "cbar": False}
-        grid = 0 * grid + 0.05
-        style.note(ax, "nothing defined" if np.isnan(least) else f"{least:.3g} throughout")
-    elif max(grid.shape) <= _MOST_WRITTEN:
+    look = style.colour_scale(grid, *span)
+    if max(grid.shape) <= _MOST_WRITTEN:
         written = {"size": "x-small", "in_layout": False}
-        scale |= {"annot": grid.map(_brief), "fmt": "", "annot_kws": written, "cbar": False}
+        look |= {"annot": grid.map(_brief), "fmt": "", "annot_kws": written, "cbar": False}
     every = {
         "xticklabels": 1 + (grid.shape[1] - 1) // 13,
         "yticklabels": 1 + (len(grid) - 1) // 10,
     }
-    sns.heatmap(grid, ax=ax, **{"cmap": "viridis"} | every | scale)
+    sns.heatmap(grid, ax=ax, cmap=cmap, **every, **look)
     ax.set(title=title, facecolor=_UNDEFINED, ylim=(0, len(grid)))
     ax.tick_params(axis="x", rotation=90 if grid.shape[1] > _MOST_WRITTEN else 0, length=2)
     ax.tick_params(axis="y", rotation=0, length=2)
@@ -62,9 +77,14 @@ def heatmap(
 
 
 def outline(ax: Axes, table: pd.DataFrame, column: str, label: str) -> None:
-    """Frames the cells of a heatmap in which the column is true."""
+    """Marks the cells in which the column is true: by a frame around a value, or else by a dot."""
+    marked = np.argwhere(as_grid(table, column).to_numpy(bool))
+    if len(marked) and not ax.texts:
+        y, x = marked.T + 0.5
+        ax.plot(x, y, "o", color=style.RED, mec="white", mew=0.3, ms=2.5, zorder=3, label=label)
+        return
     look: dict[str, Any] = {"fill": False, "edgecolor": style.RED, "linewidth": 0.9, "zorder": 3}
-    for y, x in np.argwhere(as_grid(table, column).to_numpy(bool)):
+    for y, x in marked:
         ax.add_patch(Rectangle((x + 0.07, y + 0.07), 0.86, 0.86, label=label, **look))
 
 
@@ -78,7 +98,8 @@ def with_key(figure: Figure, undefined: str | None = None) -> Figure:
         if undefined and np.ma.is_masked(ax.collections[0].get_array()):
             handles[undefined] = Patch(color=_UNDEFINED)
     if handles:
-        figure.legend(handles.values(), handles, loc="outside lower center", ncols=4)
+        columns = 4 if figure.get_figwidth() == PAGE_WIDTH else 2
+        figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns)
     return figure
 
 
@@ -101,7 +122,7 @@ def _mark_chaos(tables: Tables, ax: Axes) -> None:
             )
             surface = across, up, np.kron(np.where(ftle > 0, 1, -1), np.ones((2, 2)))
         ax.contour(*surface, [0], colors="black", linewidths=1).set(path_effects=_HALO)
-        ax.plot([], [], color="black", linewidth=1, label="exponent 0")
+        ax.plot([], [], color="black", linewidth=1, label="exponent 0 in silence")
     if "mean_field" in tables and not ax.texts:
         onset = rows(tables["mean_field"], quantity="onset")["gain"]
         at = np.interp(onset, ftle.columns, x[1:-1], left=np.nan, right=np.nan)

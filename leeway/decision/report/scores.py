@@ -42,18 +42,23 @@ def score_table(results: xr.Dataset, weights: Weights) -> pd.DataFrame:
     return table.assign(pareto=front.T.ravel(), share_won=shares_won(values).T.ravel())
 
 
-def shares_of_bounds(results: xr.Dataset) -> xr.DataArray:
-    """Each measure over a bound that the task fixes, so that refining the grid changes no score."""
-    results, frames = at_middle_pulse(results), frames_of(results)
+def bounds_of(results: xr.Dataset) -> dict[str, float]:
+    """The most that the task allows each measure, which for two is the ideal observer's."""
+    frames = frames_of(results)
     levels, _, shown = signed_counts(results)
     trials, coherences = results["trial_count"].values, results["coherence"].values
     ideal_right = ideal_observer(coherences, frames)[:, None] * trials
-    bounds = {
+    return {
         "horizon": results["lag"].values[-1],
         "mutual_information": table_information(choice_tables(ideal_right, trials, coherences)),
         "slope": fit_counts(levels, ideal_observer(levels, frames)[None] * shown, shown)[0][0, 0],
         "flexibility": 1,
     }
+
+
+def shares_of_bounds(results: xr.Dataset) -> xr.DataArray:
+    """Each measure over a bound that the task fixes, so that refining the grid changes no score."""
+    results, bounds = at_middle_pulse(results), bounds_of(results)
     shares = {name: (results[name] / bounds[name]).clip(0, 1) for name in MEASURES}
     return xr.Dataset(shares | {"ftle": results["ftle"].clip(-1, 1)}).to_dataarray("measure")
 

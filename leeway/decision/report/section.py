@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import xarray as xr
 
-from leeway.decision.report import answers
+from leeway.decision.report import answers, questions
 from leeway.decision.report.flags import absent_flags, cell_flags, chaos_flags, trial_flags
 from leeway.decision.report.tables import tabulate
 from leeway.decision.settings import Scoring
@@ -15,7 +15,12 @@ from leeway.report.section import Section
 def network_section(results: xr.Dataset, figures: Sequence[Code], scoring: Scoring) -> Section:
     flags = absent_flags(results)
     if not results["present"].any():
-        return Section.about("Decision", results, {}, flags)
+        section = Section.about("Decision", results, {}, flags)
+        section.answers = {
+            questions.LEEWAY: ["Not run: every world died out, and left no controller."]
+        }
+        section.table_behind = {questions.LEEWAY: "flags"}
+        return section
     results = results.sortby(["gain", "noise"]).isel(seed=results["present"].values)
     tables = tabulate(results, scoring)
     flags += cell_flags(results) + chaos_flags(results, tables) + trial_flags(results)

@@ -35,9 +35,9 @@ def chaotic(tests: pd.DataFrame) -> list[str]:
     answer = verdict(
         f"it is shown in {len(found)} of {len(cells)} cells, from gain {found['gain'].min():g}",
         f"the exponent is below {_EXPONENT} in every cell",
-        Finding(not found.empty, f"The exponent is {estimate(top)} at {cell_name(top)}"),
-        _control(tests, _STABLE, "above", "exponent"),
-        _control(tests, _DEAF, "above", "exponent"),
+        Finding(not found.empty, f"The mean exponent is {estimate(top)} at {cell_name(top)}"),
+        _control(tests, _STABLE, "above", "mean exponent"),
+        _control(tests, _DEAF, "above", "mean exponent"),
         _seeds(cells),
         ruled_out=cells["calm"].all(),
     )
@@ -58,7 +58,8 @@ def flips(results: xr.Dataset, tables: Tables, tests: pd.DataFrame) -> list[str]
     silent = row(tables["cells"], quantity="flip_probability", gain=top["gain"], noise=top["noise"])
 
     def flipped(each: pd.Series) -> str:
-        return f"After {in_time(results, each['duration'])}: {_share(each)} at {cell_name(each)}"
+        time = in_time(results, each["duration"])
+        return f"After {time}: a mean of {_share(each)} at {cell_name(each)}"
 
     first = in_time(results, found["duration"].min())
     answer = verdict(
@@ -74,7 +75,7 @@ def flips(results: xr.Dataset, tables: Tables, tests: pd.DataFrame) -> list[str]
     return [
         *answer,
         f"The most in the shortest trials. {flipped(brief)}",
-        f"After {in_time(results, results['flip_time'].max().item())} of silence:"
+        f"After {in_time(results, results['flip_time'].max().item())} of silence: a median of"
         f" {estimate(silent, percent=True)} at {cell_name(top)}",
     ]
 
@@ -83,10 +84,12 @@ def informed(results: xr.Dataset, tables: Tables) -> list[str]:
     tests, by = tables["information"], readout_name(results)
     cells = of_cells(tests)
     top = _clearest(cells, "above")
+    # The test sums over seeds, so a few of them can pass it.
+    who = "they" if top["low"] > 0 else "those of some seeds"
     answer = verdict(
-        f"by {by}, they carry information in {cells['above'].sum()} of {len(cells)} cells",
-        f"by {by}, they carry under {_BITS} bits in every cell",
-        Finding(cells["above"].any(), f"The most, in bits: {estimate(top)} at {cell_name(top)}"),
+        f"by {by}, {who} carry information in {cells['above'].sum()} of {len(cells)} cells",
+        f"by {by}, the median seed's carry under {_BITS} bits in every cell",
+        Finding(cells["above"].any(), f"In bits: {estimate(top)} at {cell_name(top)}"),
         _control(tests, _DEAF, "above", "information"),
         _control(tests, _STABLE, "above", "information"),
         _seeds(cells),
@@ -134,11 +137,11 @@ def selective(tables: Tables, tests: pd.DataFrame) -> list[str]:
         "the distractor sways it about as much as the evidence does, or more, in every cell",
         Finding(
             cells["above"].any(),
-            f"The gap between the two slopes is {estimate(top)} at {cell_name(top)}, where"
-            f" selectivity is {estimate(there)}",
+            f"The mean gap between the two slopes is {estimate(top)} at {cell_name(top)}, where the"
+            f" median selectivity is {estimate(there)}",
         ),
-        _control(tests, "integrator of both streams", "above", "gap"),
-        _control(tests, _STABLE, "above", "gap"),
+        _control(tests, "integrator of both streams", "above", "mean gap"),
+        _control(tests, _STABLE, "above", "mean gap"),
         _seeds(cells),
         ruled_out=_at_most(cells, _SLOPE).all(),
     )
@@ -147,7 +150,7 @@ def selective(tables: Tables, tests: pd.DataFrame) -> list[str]:
 def selection(tests: pd.DataFrame) -> list[str]:
     def finding(comparison: str) -> Finding:
         own = row(tests, comparison=comparison)
-        words = f"{own['group'].capitalize()} less {own['less']}: {estimate(own)} a tick"
+        words = f"{own['group'].capitalize()} less {own['less']}: a mean of {estimate(own)} a tick"
         return Finding(own["above"], words)
 
     answer = verdict(

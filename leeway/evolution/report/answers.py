@@ -114,8 +114,8 @@ def _fork(tables: Tables) -> list[str]:
         f"The colour that is worth more, in {follows:.0%} of forks, where chance would give half.",
         f"When both are worth the same, {nudged:.0%} of nudged pairs end up clearly preferring"
         f" unlike colours, and {redrawn:.0%} of pairs with other random events",
-        f"The preference's strength, from 0 to 1, is then {strength(0)}; when green is worth more,"
-        f" it is {strength(1)}",
+        f"The preference's mean strength, from 0 to 1, is then {strength(0)}; when green is worth"
+        f" more, it is {strength(1)}",
         f"Leeway, of which {number(LEAST_LEEWAY)} counts: {estimate(passes.loc['nudge'])} from a"
         f" nudge, and {estimate(passes.loc['noise'])} from noise",
     ]

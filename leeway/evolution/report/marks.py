@@ -50,6 +50,8 @@ def shares(ax: Axes, results: xr.Dataset, tables: Tables, *asked: Question) -> N
     for y, (by_seed, median, colour) in enumerate(contests.values()):
         ax.plot(by_seed, y + scatter, ".", color=colour, alpha=0.35, markeredgewidth=0)
         ax.plot(median["estimate"], y, "o", color=colour, markersize=4)
+        if by_seed.isnull().all():
+            ax.text(0.25, y, "died out", color=style.GREY, size="small", ha="center", va="center")
         ax.hlines(y, median["low"], median["high"], color=colour, linewidth=1)
     ax.axvline(0.5, color=style.GREY, linewidth=0.6, linestyle=":", zorder=0)
     ax.set_yticks(

@@ -6,21 +6,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from leeway.report import style
-from leeway.report.prose import rows
+from leeway.report.prose import rows, sentences
+from leeway.report.section import DECODED
 from leeway.stats.double_pass import DIFFERENCES
+from leeway.stats.intervals import FEWEST_SEEDS
 from leeway.stats.leeway_bounds import LEAST_LEEWAY
 
 KNOWN = "Known systems"
-CAPTION = (
-    "The answer. Two copies get the same evidence, and differ by a tiny nudge or by fresh noise."
-    " Leeway is high where they part when reasons tie, and yet both follow a reason. Each entry is"
-    " shown at its clearest cell, with a 95% interval that allows for all the cells of its"
-    f" experiment. A point is filled if that lies above {LEAST_LEEWAY}, the dotted line, and an"
-    " arrow marks one that goes on to the left. The known systems went through the same counting"
-    " and bounds. For a network marked as decoded, a fitted readout made the choices."
-)
 _LEFT_EDGE = -0.3
 _TITLES = {"nudge": "from a nudge alone", "noise": "from fresh noise"}
+
+
+def caption_of(best: pd.DataFrame) -> str:
+    return sentences(
+        "The answer. Two copies get the same evidence, and differ by a tiny nudge or by fresh"
+        " noise. Leeway is high where they part when reasons tie, and yet both follow a reason."
+        " Each entry is shown at its clearest cell, with a 95% interval that allows for all the"
+        f" cells of its experiment. A point is filled if that lies above {LEAST_LEEWAY}, the dotted"
+        f" line, with {FEWEST_SEEDS} seeds or more.",
+        best["low"].isna().any() and "One seed gives no interval.",
+        (best[["low", "estimate"]] < _LEFT_EDGE).any(axis=None)
+        and "An arrow marks what goes on to the left.",
+        "The known systems went through the same counting and bounds.",
+        best["entry"].str.endswith(DECODED).any()
+        and "For a network marked as decoded, a fitted readout made the choices.",
+    )
 
 
 def draw_leeway(best: pd.DataFrame) -> Figure:

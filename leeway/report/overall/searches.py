@@ -1,11 +1,12 @@
 """The search of one experiment's cells for leeway, with its controls."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
 
-from leeway.report.prose import estimate, listing, number, row, rows
+from leeway.report.prose import counted, estimate, listing, number, row, rows
 from leeway.report.verdict import Finding, verdict
 from leeway.stats.leeway_bounds import (
     LEAST_LEEWAY,
@@ -57,11 +58,12 @@ class Search:
         nulls = self.controls[self.controls["system"] != positive["system"]]
         null = nulls.sort_values(["low", "estimate"]).iloc[-1]
         lines = verdict(
-            f"{listing(found['entry'])} {'has' if len(found) == 1 else 'have'} leeway",
+            f"{listing(found['entry'])} {'has' if len(found) == 1 else 'have'} leeway, shown in"
+            f" {self._shown_for(found['entry'])}",
             f"leeway is below {number(LEAST_LEEWAY)} in every cell",
             Finding(
                 not found.empty,
-                f"The clearest of {len(self.cells):,} cells: {_in_words(top)}",
+                f"The clearest of {counted(len(self.cells), 'cell')}: {_in_words(top)}",
             ),
             Finding(
                 null["low"] > LEAST_LEEWAY,
@@ -73,7 +75,16 @@ class Search:
             int(self.cells["seeds"].max()),
             ruled_out=bool((self.cells["high"] < LEAST_LEEWAY).all()),
         )
-        return lines + [_in_words(own) for _, own in best.iterrows() if len(best) > 1]
+        return lines + [
+            f"{_in_words(own)}. Leeway is shown in {self._shown_for([own['entry']])}"
+            for _, own in best.iterrows()
+            if len(best) > 1
+        ]
+
+    def _shown_for(self, entries: Iterable[str]) -> str:
+        """In how many of their cells, since one dropout or gain says nothing of another."""
+        own = self.cells[self.cells["entry"].isin(entries)]
+        return f"{shows_leeway(own).sum():,} of {counted(len(own), 'cell')}"
 
 
 def _in_words(cell: pd.Series) -> str:

@@ -28,7 +28,7 @@ def barriers_section(results: xr.Dataset) -> Section:
             f"Barrier against {key}. The median over pairs of trained seeds of the most that the"
             " held-out score rises on the straight path between them."
         )
-        section.figures["barriers"] = Captioned(partial(_draw, table, key), caption)
+        section.figures["barriers"] = Captioned(partial(_draw, table, key), caption, "barriers")
     return section
 
 
@@ -43,6 +43,6 @@ def _draw(table: pd.DataFrame, key: str) -> Figure:
             style.dots(ax, own, x, linestyle="-", label=alignment)
         ax.set_xticks(range(len(values)), [style.as_text(text_of(value)) for value in values])
         ax.set(title=f"dropout {dropout:g}", xlabel=key, ylabel=f"barrier in held-out {name}")
-    axes[0].set_ylim(0, None)
+    style.span(axes[0], 0)
     style.legend(figure, "units")
     return figure

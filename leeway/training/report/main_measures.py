@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from leeway.stats.leeway_bounds import lesser_side
-from leeway.sweeps.measures import Measure, Measured
+from leeway.sweeps.measures import LEEWAY, SHARE, Measure, Measured
 from leeway.training.report.flags import run_flags
 from leeway.training.report.tables import with_run_that
 
@@ -20,7 +20,9 @@ def main_measures(results: xr.Dataset) -> Measured:
         measures["converged"] = Measure(results["converged"], "share converged", is_share=True)
     if "accuracy" in results:
         majority = results["majority_accuracy"].item() if "majority_accuracy" in results else None
-        measures["accuracy"] = Measure(results["accuracy"], "held-out accuracy", baseline=majority)
+        measures["accuracy"] = Measure(
+            results["accuracy"], "held-out accuracy", limits=SHARE, baseline=majority
+        )
     if "distance" in results:
         # Seeds may have been selected from the dataset, which leaves their pairs in it.
         kept = final["first_seed"].isin(final["seed"]) & final["second_seed"].isin(final["seed"])
@@ -41,6 +43,7 @@ def _leeway(results: xr.Dataset) -> dict[str, Measure]:
             lesser.sel(difference=difference, strength=strength, drop=True),
             f"leeway from {difference}, strength {strength:g}",
             by_mean=True,
+            limits=LEEWAY,
         )
         for difference, strength in product(lesser["difference"].values, lesser["strength"].values)
     }

@@ -9,16 +9,37 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from leeway.report import style
+from leeway.report.prose import sentences
 from leeway.store.datasets import settings_of
 from leeway.training.settings import Loss
 
 MOST_CURVES = 64
+MAIN_TWINS = ["init", "order", "masks", "nudge"]
 PROGRESS = "share of training"
 
 
 def has_a_natural_axis(results: xr.Dataset) -> bool:
     form = results.attrs["form"]
     return form == "series" or (form == "values" and results.sizes["input"] == 1)
+
+
+def any_run_ended(results: xr.Dataset) -> bool:
+    return not results["blew_up"].all()
+
+
+def note_on_curves(results: xr.Dataset) -> str:
+    """What a caption says of `seed_curves`, as far as it applies."""
+    return sentences(
+        results.sizes["seed"] > MOST_CURVES and f"Only the first {MOST_CURVES} seeds have a curve.",
+        results["stuck"].isel(seed=slice(MOST_CURVES)).any()
+        and "A stuck run ends above twice the median loss.",
+    )
+
+
+def note_on_zero_ends(table: pd.DataFrame) -> str:
+    """What a caption says of intervals on a log scale, if it applies."""
+    reaches_zero = (table["estimate"] > 0) & (table["low"] == 0)
+    return "An interval that reaches 0 runs off the axis." if reaches_zero.any() else ""
 
 
 def seed_curves(
@@ -49,7 +70,7 @@ def by_loss(results: xr.Dataset) -> np.ndarray:
 
 def twin_colours(table: pd.DataFrame) -> dict[str, str]:
     """The twins that a log scale can show, which leaves out `none`. Each keeps its colour."""
-    fixed = dict(zip(["init", "order", "masks", "nudge"], style.COLOURS, strict=False))
+    fixed = dict(zip(MAIN_TWINS, style.COLOURS, strict=False))
     spare = cycle(style.COLOURS[len(fixed) :])
     return {
         twin: fixed.get(twin) or next(spare) for twin in table["twin"].unique() if twin != "none"

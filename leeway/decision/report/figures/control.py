@@ -31,6 +31,7 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     for ax, (name, pulse) in zip(axes, product(["control", "influence"], pulses), strict=True):
         style.bands(ax, rows(table, quantity=name, pulse=pulse), "lag", "gain", ordered=True)
         ax.set(title=f"pulse {pulse:g}", xlabel=style.label(results["lag"]), ylabel=name)
+        style.span(ax, 0, 0.5)
         if name == "control":
             style.guide(ax, settings_of(results)["control_threshold"])
         ax.label_outer()

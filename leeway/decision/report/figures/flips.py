@@ -1,25 +1,36 @@
 """The exponent, and the choices that a nudge flips."""
 
+import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.decision.report import questions
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
+from leeway.report.prose import Tables, rows, sentences
+
+
+def _across_trials(results: xr.Dataset, tables: Tables) -> pd.DataFrame:
+    own = rows(tables["correlations"], across="trials", noise=results["noise"].values[0])
+    return own.query("seeds > 0")
 
 
 @drawing(
-    "Chaos and flips in silence."
-    " Left: above 0, small differences grow. Middle: the share of choices that"
-    " a nudge flips, with a point for each seed and gain. Right: whether, at one gain, the"
-    " trials with larger exponents are the ones that flip.",
+    lambda results, tables: sentences(
+        f"Chaos and flips in silence, at noise {results['noise'].values[0]:g}. First: above 0,"
+        " small differences grow. Second: the share of choices that a nudge flips, with a point for"
+        " each seed and gain.",
+        len(_across_trials(results, tables))
+        and "Third: whether, at one gain, the trials with larger exponents are the ones that flip,"
+        " over the seeds in which any do.",
+    ),
     place=10,
     table="correlations",
     about=(questions.CHAOTIC, questions.FLIPS),
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (by_gain, against, within) = style.panels(3)
+    trials = _across_trials(results, tables)
+    figure, (by_gain, against, *within) = style.panels(3 if len(trials) else 2)
     quiet = results.isel(noise=0)
     noise, exponent = quiet["noise"].item(), style.label(quiet["ftle"])
     ftle = rows(tables["cells"], quantity="ftle", noise=noise)
@@ -51,14 +62,13 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     against.set(
         xlabel=exponent,
         ylabel="share of choices flipped",
-        title=f"noise {noise:g}",
         ylim=(-0.02, max(0.52, 1.05 * quiet["flip_probability"].max().item())),
     )
 
-    trials = rows(tables["correlations"], across="trials", noise=noise)
-    style.dots(within, trials, trials["gain"], color="black")
-    within.set(xlabel="gain", ylabel="correlation across trials", xlim=by_gain.get_xlim())
-    style.mark_empty(figure)
+    for ax in within:
+        style.dots(ax, trials, trials["gain"], color="black")
+        ax.set(xlabel="gain", ylabel="correlation across trials", xlim=by_gain.get_xlim())
+        style.span(ax, 0, 1)
+        style.guide(ax, 0)
     style.guide(by_gain, 0)
-    style.guide(within, 0)
     return figure

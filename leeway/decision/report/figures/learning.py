@@ -19,4 +19,5 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (ax,) = style.panels(1)
     style.band(ax, median_over_seeds(results["learning_loss"]), "update")
     ax.set(xlabel="update", ylabel=style.label(results["learning_loss"]))
+    style.span(ax, 0)
     return figure

@@ -10,10 +10,10 @@ from leeway.report.figure import drawing
 from leeway.report.prose import Tables
 from leeway.stats.intervals import mean_over_seeds
 
-_PARTS = {
-    "open_at_tie": "open at a tie",
-    "open_with_reasons": "open with reasons",
-    "reason_response": "response to reasons",
+_PARTS = {  # each with the least and the most that it can be
+    "open_at_tie": ("open at a tie", 0, 2),
+    "open_with_reasons": ("open with reasons", 0, 2),
+    "reason_response": ("response to reasons", -1, 1),
 }
 
 
@@ -29,8 +29,11 @@ _PARTS = {
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(len(_PARTS), sharey=True)
     quiet = results.sel(difference="nudge", duration=style.spaced(results["duration"].values, 6))
-    for ax, (name, title) in zip(axes, _PARTS.items(), strict=True):
-        style.bands(ax, mean_over_seeds(quiet[name].isel(noise=0)), "gain", "duration", True)
+    for ax, (name, (title, least, most)) in zip(axes, _PARTS.items(), strict=True):
+        means = mean_over_seeds(quiet[name].isel(noise=0))
+        means[["low", "high"]] = means[["low", "high"]].clip(least, most)
+        style.bands(ax, means, "gain", "duration", ordered=True)
+        style.span(ax, 0, 1)
         ax.set(title=title, xlabel="gain")
     style.legend(figure, f"duration ({time_unit(results)})")
     return figure

@@ -3,36 +3,38 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from leeway.decision.report.marks import measure_map, some_gains, titled, with_key
+from leeway.decision.report.marks import has_map, measure_map, some_gains, titled, with_key
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
+from leeway.report.prose import Tables, rows, sentences
+
+_MEDIAN = "median_reaction_time"
+_TITLES = {"time, right": "right choices", "time, wrong": "wrong choices", "censored": ""}
 
 
 @drawing(
-    lambda results, tables: (
+    lambda results, tables: sentences(
         "Reaction times, when the readout first reaches its bound. The curves are at noise"
         f" {results['noise'].values[0]:g}. Their means leave out the censored trials, which never"
-        " reach it. In the map's median over all coherences, those rank last."
+        " reach it.",
+        has_map(tables, _MEDIAN) and "In the map's median over all coherences, those rank last.",
     ),
     place=61,
     table="reactions",
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (right, wrong, censored, by_cell) = style.panels(4, 2, height=1.9)
     table = rows(some_gains(tables["reactions"], results), noise=results["noise"].values[0])
-    time = style.label(results["reaction_time"])
-    for ax, name, title, label in [
-        (right, "time, right", "right choices", time),
-        (wrong, "time, wrong", "wrong choices", time),
-        (censored, "censored", "", "share censored"),
-    ]:
+    names = [name for name in _TITLES if rows(table, quantity=name)["seeds"].any()]
+    figure, axes = style.panels(len(names) + has_map(tables, _MEDIAN), 2, height=1.9)
+    longest = table[table["quantity"].str.startswith("time")][["estimate", "high"]].max(axis=None)
+    for ax, name in zip(axes, names, strict=False):
+        is_share = name == "censored"
         style.bands(ax, rows(table, quantity=name), "coherence", "gain", ordered=True)
-        ax.set(xlabel="coherence", ylabel=label, title=title)
-    wrong.sharey(right)
-    right.autoscale()
+        label = "share censored" if is_share else titled(results["reaction_time"], "mean time")
+        ax.set(xlabel="coherence", ylabel=label, title=_TITLES[name])
+        style.span(ax, 0, 1 if is_share else longest)
     style.legend(figure, "gain")
-    by_cell.clear()  # of the legend's note that it is empty
-    name = "median_reaction_time"
-    measure_map(tables, by_cell, name, titled(results[name], "median reaction time"))
+    for ax in axes[len(names) :]:
+        title = titled(results[_MEDIAN], "median reaction time")
+        measure_map(tables, ax, _MEDIAN, title, (0, results["frame"].values[-1]))
     return with_key(figure, "mostly censored")

@@ -24,5 +24,5 @@ _TITLES = {"top_accuracy": "its own output", "decodable_accuracy": "a fitted rea
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(2)
     for ax, (name, title) in zip(axes, _TITLES.items(), strict=True):
-        measure_map(tables, ax, name, title, cmap="PuOr_r", vmin=0, vmax=1)
+        measure_map(tables, ax, name, title, (0, 1), "PuOr_r")
     return with_key(figure)

@@ -22,7 +22,8 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (left, right) = style.panels(2, height=2.5)
     table = tables["score"]
     best = table["estimate"] == table.groupby("noise")["estimate"].transform("max")
-    heatmap(tables, left, table, "estimate", "score")
+    best &= ~best.groupby(table["noise"]).transform("all")  # none is best where all tie
+    heatmap(tables, left, table, "estimate", "score", (0, 1))
     outline(left, table.assign(best=best), "best", "best at its noise")
-    heatmap(tables, right, table, "share_won", "share of weightings won", vmin=0)
+    heatmap(tables, right, table, "share_won", "share of weightings won", (0, 1))
     return with_key(figure)

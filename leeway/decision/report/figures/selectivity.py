@@ -4,27 +4,32 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from leeway.decision.report import questions
-from leeway.decision.report.marks import measure_map, with_key
+from leeway.decision.report.marks import has_map, measure_map, with_key
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
+from leeway.report.prose import Tables, sentences
 
 
 @drawing(
-    "Selectivity. It is 1 where the distractor has no effect on the choice, and 0 where it has as"
-    " much as the evidence. Beside it are the two slopes that it comes from. All are medians.",
+    lambda results, tables: sentences(
+        "Selectivity. It comes from two slopes, and is 1 where the distractor has no effect on the"
+        " choice, and 0 where it has as much as the evidence. All are medians, over the"
+        " seeds in which they are defined.",
+        not has_map(tables, "selectivity")
+        and "Only the slopes are drawn, since the evidence has no clear effect in any cell.",
+    ),
     when=lambda results, tables: "cued_slope" in results,
     place=63,
     table="cells",
     about=questions.SELECTIVE,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, (selectivity, *slopes) = style.panels(3)
-    cells, names = tables["cells"], ["cued_slope", "distractor_slope"]
-    least = min(0, rows(cells, quantity="selectivity")["estimate"].min())
-    measure_map(tables, selectivity, "selectivity", "selectivity", vmin=least, vmax=1)
-    both = cells[cells["quantity"].isin(names)]["estimate"]
-    for ax, name in zip(slopes, names, strict=True):
-        title = results[name].attrs["long_name"]
-        measure_map(tables, ax, name, title, vmin=both.min(), vmax=both.max())
+    cells, slopes = tables["cells"], ["cued_slope", "distractor_slope"]
+    figure, axes = style.panels(len(slopes) + has_map(tables, "selectivity"))
+    if has_map(tables, "selectivity"):
+        measure_map(tables, axes.pop(0), "selectivity", "selectivity", (0, 1))
+    both = cells[cells["quantity"].isin(slopes)]["estimate"]
+    span = min(0, both.min()), max(1, both.max())
+    for ax, name in zip(axes, slopes, strict=True):
+        measure_map(tables, ax, name, results[name].attrs["long_name"], span)
     return with_key(figure, "the evidence has no clear effect")

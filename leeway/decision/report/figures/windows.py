@@ -9,13 +9,18 @@ from leeway.decision.report.marks import titled
 from leeway.decision.report.wording import time_unit
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
+from leeway.report.prose import Tables, rows, sentences
 
 
 @drawing(
-    "Bearable chaos. The largest exponent of any cell whose horizon covers a decision window. A"
-    " window with no point is covered by no cell. A dotted bar has no lower end, since some"
-    " resamples of the seeds cover the window in no cell.",
+    lambda results, tables: sentences(
+        "Bearable chaos. The largest exponent of any cell whose horizon covers a decision window.",
+        tables["windows"]["estimate"].isna().any()
+        and "A window with no point is covered by no cell.",
+        np.isinf(tables["windows"]["low"]).any()
+        and "A dotted bar has no lower end, since some resamples of the seeds cover the window in"
+        " no cell.",
+    ),
     when=lambda results, tables: tables["windows"]["estimate"].notna().any(),
     place=55,
     table="windows",

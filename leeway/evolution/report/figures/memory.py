@@ -11,8 +11,9 @@ from leeway.report.prose import Tables, rows
 
 
 @drawing(
-    "Memory. Left: the population's mean leak, between its 10th and 90th percentiles, beside"
-    f" what mutation alone would do. Right: {SHARES}",
+    "Memory. Left: the population's mean leak, which is the share of its value that a hidden unit"
+    " keeps in a tick, beside what mutation alone would do. Dotted lines are the 10th and 90th"
+    f" percentiles within a population, and bands are intervals over seeds. Right: {SHARES}",
     when=has_descendants,
     place=30,
     table="contests",

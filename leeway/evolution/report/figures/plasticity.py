@@ -23,6 +23,7 @@ from leeway.store.datasets import settings_of
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (left, right) = style.panels(2)
     over_time(left, results, tables["population"], "plasticity")
-    left.set(ylabel=style.label(results["plasticity"]), ylim=(0, None))
+    left.set(ylabel=style.label(results["plasticity"]))
+    style.span(left, 0)
     shares(right, results, tables, LEARNING)
     return figure

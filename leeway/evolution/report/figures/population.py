@@ -10,7 +10,7 @@ from leeway.report.prose import Tables
 
 
 @drawing(
-    "The main run. The population follows the seasons. A generation counts the births since a"
+    "The main run. The population, and its mean generation, which counts the births since a"
     " founder.",
     place=10,
     table="population",
@@ -19,6 +19,6 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, axes = style.panels(2)
     for ax, name in zip(axes, ["population", "generation"], strict=True):
         over_time(ax, results, tables["population"], name)
-        ax.set(ylabel=style.label(results[name]), ylim=(0, None))
-    style.mark_empty(figure)
+        ax.set(ylabel=style.label(results[name]))
+        style.span(ax, 0)
     return figure

@@ -16,10 +16,16 @@ def about_twins(results: xr.Dataset, tables: Tables) -> list[str]:
     shares = tables["causes"].query("seeds > 1").sort_values("estimate", ascending=False)
     if shares.empty:
         return ["Undefined: it takes two seeds whose runs and twins end with finite weights."]
-    each = "; ".join(f"{twin['twin']} {estimate(twin)}" for _, twin in shares.iterrows())
+    is_main = shares["twin"].isin([*_CAUSES, "nudge"])
+    main, others = (
+        "; ".join(f"{twin['twin']} {estimate(twin)}" for _, twin in own.iterrows())
+        for own in (shares[is_main], shares[~is_main])
+    )
     return [
         dominant_cause(shares),
-        f"Twins' {shares['metric'].iloc[0]} distance, as a share of that between seeds: {each}",
+        f"Twins' {shares['metric'].iloc[0]} distance, as a share of that between seeds:"
+        f" {main or others}",
+        *([f"Other twins: {others}"] if main and others else []),
         *_growth_law(rows(tables["twin_growth"], twin="nudge"), results.sizes["seed"]),
     ]
 

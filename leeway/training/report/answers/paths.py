@@ -21,9 +21,12 @@ def about_barriers(results: xr.Dataset, tables: Tables) -> list[str]:
         f"On the straight path between them, held-out {'error' if is_error else 'loss'} rises by"
         f" {heights[0]}, and by {heights[1]} once their units are matched.",
         *(
-            f"In {each['quantity']}, {each['alignment']}:"
-            f" {estimate(each, percent=each['quantity'] == 'error')}"
-            for _, each in table.iterrows()
+            f"In {name}: "
+            + "; ".join(
+                f"{each['alignment']} {estimate(each, percent=name == 'error')}"
+                for _, each in own.iterrows()
+            )
+            for name, own in table.groupby("quantity")  # error comes first, as in the sentence
         ),
     ]
 

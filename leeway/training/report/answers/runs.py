@@ -2,7 +2,7 @@
 
 import xarray as xr
 
-from leeway.report.prose import Tables, estimate, number, row, rows
+from leeway.report.prose import Tables, estimate, listing, number, row, rows
 
 _FROM = {"nudge": "a nudge", "noise": "noise"}
 
@@ -13,14 +13,15 @@ def about_the_end(results: xr.Dataset, tables: Tables) -> list[str]:
         rows(tables["summary"], quantity="rounds"),
     )
     reached = f"a held-out loss of {number(loss['estimate'])}"
-    lines = [f"Rounds: {estimate(each)}" for _, each in rounds.iterrows()]
-    lines.append(f"Held-out loss: {estimate(loss)}")
+    lines = [f"Held-out loss: {estimate(loss)}"]
+    lines += [f"Rounds: {estimate(each)}" for _, each in rounds.iterrows()]
     if "accuracy" in results:
         accuracy = row(tables["summary"], quantity="accuracy")
         reached = f"a held-out accuracy of {accuracy['estimate']:.1%}"
-        lines.append(
+        lines.insert(
+            0,
             f"Accuracy: {estimate(accuracy, percent=True)}, against the majority guess's"
-            f" {results['majority_accuracy'].item():.1%}"
+            f" {results['majority_accuracy'].item():.1%}",
         )
     if results["blew_up"].all():
         return ["Nothing: every run blew up."]
@@ -65,9 +66,12 @@ def about_leeway(results: xr.Dataset, tables: Tables) -> list[str]:
     return [
         f"With its strongest reason, leeway is about {amounts}, where the most is 1.",
         *(
-            f"From {_FROM[each['difference']]}, at strength {each['strength']:g}: {estimate(each)},"
-            f" with {each['pairs']:,.0f} pairs for each reason"
-            for _, each in cells.iterrows()
+            f"At strength {strength:g}: "
+            + listing(
+                f"{estimate(each)} from {_FROM[each['difference']]}" for _, each in own.iterrows()
+            )
+            + f", with {own['pairs'].min():,.0f} pairs for each reason"
+            for strength, own in reversed(list(cells.groupby("strength")))
         ),
     ]
 
@@ -85,8 +89,10 @@ def about_masks(results: xr.Dataset, tables: Tables) -> list[str]:
         headline = "One network's answers vary less with its masks than they do between seeds."
     else:
         headline = "The two spreads cannot be told apart."
-    lines = [f"Variance: {estimate(within)} within a network, {estimate(between)} between seeds"]
+    lines = [
+        f"Mean variance: {estimate(within)} within a network, {estimate(between)} between seeds"
+    ]
     if own.loc["band_coverage", "seeds"]:
         covered = estimate(own.loc["band_coverage"], percent=True)
-        lines.append(f"The 90% band covers {covered} of held-out targets")
+        lines.append(f"On average the 90% band covers {covered} of held-out targets")
     return [headline, *lines]

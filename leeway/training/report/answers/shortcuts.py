@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 from scipy.stats import binom
 
-from leeway.report.prose import Tables, estimate, row, rows
+from leeway.report.prose import Tables, counted, estimate, row, rows
 from leeway.report.verdict import Finding, verdict
 
 SHORTCUT_SKILL = 0.9
@@ -29,7 +29,8 @@ def shortcut(results: xr.Dataset, tables: Tables) -> list[str]:
     weights = rows(skills, predicted="weights")
     lines = verdict(
         "the first quarter of training foretells nine tenths of how the weights change",
-        "from the first quarter, no predictor foretells nine tenths of how the weights change",
+        f"from the first {counted(seen, 'round')}, no predictor foretells nine tenths of how the"
+        " weights change",
         Finding(
             reaches_skill(early["shortcut_skill"].sel(predicted="weights"), searched),
             f"Skill on the weights' change, after {seen} of about {typical:.0f} rounds:"

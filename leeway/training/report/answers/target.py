@@ -51,14 +51,14 @@ def at_each_dropout(answer: Answering, results: xr.Dataset, tables: Tables) -> l
     headline = " ".join(f"At dropout {dropout}: {lines[0]}" for dropout, lines in found.items())
     if len(found) > 1 and all(lines[0] == first[0] for lines in found.values()):
         headline = f"{first[0]} That holds at dropouts {listing(found)}."
-    shared = [line for line in first[1:] if all(line in lines for lines in found.values())]
-    return [
-        headline,
-        *(
-            f"Dropout {dropout}. {line}"
-            for dropout, lines in found.items()
-            for line in lines[1:]
-            if line not in shared
-        ),
-        *shared,
+    # Only the first line is in view, so it has each dropout's number.
+    leading = {dropout: lines[1] for dropout, lines in found.items() if lines[1:]}
+    lead = " ".join(f"Dropout {dropout}. {line.rstrip('.')}." for dropout, line in leading.items())
+    shared = [line for line in first[2:] if all(line in lines for lines in found.values())]
+    own_lines = [
+        f"Dropout {dropout}. {line}"
+        for dropout, lines in found.items()
+        for line in lines[2:]
+        if line not in shared
     ]
+    return [headline, *filter(None, [lead]), *own_lines, *shared]

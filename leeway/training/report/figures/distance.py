@@ -5,15 +5,27 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
+from leeway.report.prose import Tables, listing, rows, sentences
 from leeway.training.report.marks import PROGRESS
 from leeway.training.report.questions import DIFFER, MOVE_APART
 
 
+def _caption(results: xr.Dataset, tables: Tables) -> str:
+    table = tables["distance"]
+    metrics = set(table["metric"])
+    costly = [name for name in ("cka", "barrier", "error_barrier") if name in metrics]
+    return sentences(
+        "Distance between seeds. The median over pairs, at each share of a run's own training.",
+        len(rows(table, runs="with a stuck run"))
+        and "Dashes show the pairs with a stuck run alone.",
+        costly and f"Measured only at the start, middle and end: {listing(costly)}.",
+        "relative" in metrics
+        and "Of the distances between weights, only relative ignores their growth.",
+    )
+
+
 @drawing(
-    "Distance between seeds. The median over pairs, at each share of a run's own training."
-    " Dashes show the pairs with a stuck run alone. cka and the barriers are measured at the start,"
-    " middle and end. Of the distances between weights, only relative ignores their growth.",
+    _caption,
     when=lambda results, tables: len(tables.get("growth", [])) and len(tables["distance"]),
     place=40,
     table="distance",
@@ -36,7 +48,8 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
                     linewidth=0.8,
                     label=f"{dropout:g}, stuck",
                 )
-        ax.set(title=metric, xlabel=PROGRESS, ylim=(min(0, ax.get_ylim()[0]), None))
+        ax.set(title=metric, xlabel=PROGRESS)
+        style.span(ax, 0)
     figure.supylabel("distance between seeds")
     style.legend(figure, "dropout")
     return figure

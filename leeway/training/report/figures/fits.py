@@ -9,26 +9,34 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables
-from leeway.training.report.marks import MOST_CURVES, by_loss, has_a_natural_axis, seed_curves
+from leeway.report.prose import Tables, sentences
+from leeway.training.report.marks import (
+    MOST_CURVES,
+    any_run_ended,
+    by_loss,
+    has_a_natural_axis,
+    note_on_curves,
+    seed_curves,
+)
 from leeway.training.report.questions import LEARNED
 
 _CAPTIONS = {
     "rings": (
         "Fits. A held-out ring under the rule, with time running down, and the same ring when a"
-        " network is fed its own output. One wrong cell spreads."
+        " network is fed its own output. Any wrong cell can spread."
     ),
     "classes": "Fits. How the held-out rows of each class are classified, over all seeds.",
 }
-_CURVES_CAPTION = (
-    "Fits. Each seed's final output against the held-out target, for up to 64 seeds. A stuck run"
-    " ends above twice the median loss."
-)
+
+
+def _caption(results: xr.Dataset, tables: Tables) -> str:
+    curves = "Fits. Each seed's final output against the held-out target."
+    return _CAPTIONS.get(results.attrs["form"], sentences(curves, note_on_curves(results)))
 
 
 @drawing(
-    lambda results, tables: _CAPTIONS.get(results.attrs["form"], _CURVES_CAPTION),
-    when=lambda results, tables: "fit" in results,
+    _caption,
+    when=lambda results, tables: "fit" in results and any_run_ended(results),
     place=10,
     about=LEARNED,
 )
@@ -43,7 +51,7 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
         own = results.sel(dropout=dropout).isel(seed=slice(MOST_CURVES))
         ax.set_title(f"dropout {dropout:g}")
         if output is None:
-            _confusion(ax, own)
+            _confusion(ax, results.sel(dropout=dropout))
         elif has_a_natural_axis(results):
             own = own.sel(shown_output=output)
             seed_curves(ax, own, own["x"], own["fit"])

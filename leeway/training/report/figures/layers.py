@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
+from leeway.report.prose import Tables, rows, sentences
 from leeway.training.report.marks import PROGRESS
 
 _MOST_LAYERS = 8
@@ -19,10 +19,11 @@ def _by_layer(results: xr.Dataset, tables: Tables) -> pd.DataFrame:
 
 def _caption(results: xr.Dataset, tables: Tables) -> str:
     dropout = results["dropout"].values[0]
-    return (
-        f"Distance by layer, at dropout {dropout:g}, for up to {_MOST_LAYERS} layers. Layer 1 comes"
-        " first in the network. In a hidden layer, function distance compares the activity of"
-        " aligned units."
+    return sentences(
+        f"Distance by layer, at dropout {dropout:g}. Layer 1 comes first in the network.",
+        results.sizes["layer"] > _MOST_LAYERS and f"Only {_MOST_LAYERS} of the layers are drawn.",
+        len(rows(_by_layer(results, tables), metric="function"))
+        and "In a hidden layer, function distance compares the activity of aligned units.",
     )
 
 
@@ -47,7 +48,8 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
                 one = rows(own, layer=layer)
                 style.band(ax, one, "progress", color=colour, marker="o", label=str(layer))
             ax.set_xlabel(PROGRESS)
-        ax.set(title=metric, ylim=(0, None))
+        ax.set_title(metric)
+        style.span(ax, 0)
     figure.supylabel("distance between seeds")
     style.legend(figure, "layer")
     return figure

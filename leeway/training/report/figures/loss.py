@@ -5,15 +5,18 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables
+from leeway.report.prose import Tables, sentences
 from leeway.stats.intervals import median_over_seeds
-from leeway.training.report.marks import MOST_CURVES, loss_name, seed_curves
+from leeway.training.report.marks import MOST_CURVES, loss_name, note_on_curves, seed_curves
 from leeway.training.report.questions import LEARNED
 
 
 @drawing(
-    "Loss. Each run's mean batch loss by round, with its dropout on, until it stopped. The last"
-    " panel has the median held-out loss, with dropout off.",
+    lambda results, tables: sentences(
+        "Loss. Each run's mean batch loss by round, with its dropout on, until it stopped. The last"
+        " panel has the median held-out loss, with dropout off.",
+        note_on_curves(results),
+    ),
     when=lambda results, tables: "round_loss" in results,
     place=20,
     table="summary",

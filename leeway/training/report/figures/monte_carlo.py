@@ -10,17 +10,19 @@ from leeway.report.prose import Tables, rows
 from leeway.training.report.marks import by_loss, has_a_natural_axis
 from leeway.training.report.questions import MASKS
 
+_SPREADS = {"variance_within": "within a\nnetwork", "variance_between": "between\nseeds"}
+
 
 @drawing(
     "Monte Carlo dropout. Left: the band that dropout masks give the seed of median loss."
     " Right: mean variance over masks, and between the seeds' means, in the units of the loss.",
-    when=lambda results, tables: "dropout_band" in results,
+    when=lambda results, tables: "dropout_band" in results and tables["monte_carlo"]["seeds"].any(),
     place=90,
     table="monte_carlo",
     about=MASKS,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    table = tables["monte_carlo"]
+    table = tables["monte_carlo"].query("seeds > 0")
     rates = table["dropout"].unique()
     figure, axes = style.panels(2 * len(rates), columns=2, width_ratios=[2.2, 1])
     for left, right, dropout in zip(axes[::2], axes[1::2], rates, strict=True):
@@ -41,8 +43,10 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
             xlabel=name,
             ylabel=style.as_text(own["shown_output"].item()),
         )
-        style.dots(right, rows(table, dropout=dropout).iloc[:2], [0, 1])
-        right.set_xticks([0, 1], ["within a\nnetwork", "between\nseeds"])
-        right.set(ylabel="variance of the output", xlim=(-0.5, 1.5), ylim=(0, None))
+        spreads = rows(table[table["quantity"].isin(_SPREADS)], dropout=dropout)
+        style.dots(right, spreads, range(len(spreads)))
+        right.set_xticks(range(len(spreads)), spreads["quantity"].map(_SPREADS))
+        right.set(ylabel="variance of the output", xlim=(-0.5, len(spreads) - 0.5))
+        style.span(right, 0)
     style.legend(figure)
     return figure

@@ -27,5 +27,6 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
         style.bands(ax, rows(table, dropout=dropout, quantity=name), "along", "alignment")
         labels = {"xlabel": style.label(results["along"]), "ylabel": f"held-out {name}"}
         ax.set(title=f"dropout {dropout:g}", **labels)
+        style.span(ax, 0)
     style.legend(figure, "units")
     return figure

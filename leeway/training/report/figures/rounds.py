@@ -11,7 +11,7 @@ from leeway.store.datasets import settings_of
 
 
 @drawing(
-    "Rounds to convergence. The share of runs that had stopped by each round.",
+    "Rounds of training. The share of runs that had stopped by each round, converged or not.",
     when=lambda results, tables: "rounds" in results and not settings_of(results).get("rounds"),
     place=30,
     table="runs",
@@ -21,6 +21,11 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
     figure, (ax,) = style.panels(1)
     for dropout, own in runs.groupby("dropout", sort=False):
         sns.ecdfplot(own, x="rounds", ax=ax, label=f"{dropout:g}")
-    ax.set(xlabel="rounds of training", ylabel="share of runs that have stopped", xlim=(0, None))
+    ax.set(
+        xlabel="rounds of training",
+        ylabel="share of runs that have stopped",
+        xlim=(0, None),
+        ylim=(0, 1.03),
+    )
     style.legend(figure, "dropout")
     return figure

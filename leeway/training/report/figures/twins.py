@@ -5,16 +5,21 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables, rows
-from leeway.training.report.marks import PROGRESS, most_seeds, twin_colours
+from leeway.report.prose import Tables, rows, sentences
+from leeway.training.report.marks import PROGRESS, most_seeds, note_on_zero_ends, twin_colours
 from leeway.training.report.questions import CAUSES
 
 
 @drawing(
-    "Twins. Each differs from its main run in one thing; nudge_30 is nudged at 30% of training."
-    " On the left a power of time is a straight line, and an exponential bends upwards."
-    " Distances of exactly 0 do not appear, nor do rounds that most runs never reach.",
-    when=lambda results, tables: "twins" in tables,
+    lambda results, tables: sentences(
+        "Twins. Each differs from its main run in one thing.",
+        tables["twins"]["twin"].str.contains("_").any()
+        and "A number in its name is the percentage of training at which it parts.",
+        "On the left a power of time is a straight line, and an exponential bends upwards."
+        " Distances of exactly 0 do not appear, nor do rounds that most runs never reach.",
+        note_on_zero_ends(tables["twins"]) or note_on_zero_ends(most_seeds(tables["twin_gaps"])),
+    ),
+    when=lambda results, tables: "twins" in tables and (tables["twins"]["estimate"] > 0).any(),
     place=80,
     table="twins",
     about=CAUSES,

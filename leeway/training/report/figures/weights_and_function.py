@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from leeway.report import style
 from leeway.report.figure import drawing
-from leeway.report.prose import Tables
+from leeway.report.prose import Tables, rows
 from leeway.training.report.questions import DIFFER
 from leeway.training.report.tables import leading_metric, with_run_that
 
@@ -15,15 +15,18 @@ from leeway.training.report.tables import leading_metric, with_run_that
     "Weights against function. Each point is a pair of trained seeds. Points low and far to the"
     " right compute much the same with different weights.",
     when=lambda results, tables: (
-        "function" in results["metric"] and leading_metric(results) in ("relative", "aligned")
+        "function" in results["metric"]
+        and len(rows(tables["distance"], metric="function", progress=1))
+        and leading_metric(results) in ("relative", "aligned")
     ),
     place=60,
     about=DIFFER,
 )
 def draw(results: xr.Dataset, tables: Tables) -> Figure:
-    figure, axes = style.panels(results.sizes["dropout"], columns=2, sharex=True, sharey=True)
+    dropouts = rows(tables["distance"], metric="function", progress=1)["dropout"].unique()
+    figure, axes = style.panels(len(dropouts), columns=2, sharex=True, sharey=True)
     final, stuck = results["distance"].isel(progress=-1), with_run_that("stuck", results)
-    for ax, dropout in zip(axes, results["dropout"].values, strict=True):
+    for ax, dropout in zip(axes, dropouts, strict=True):
         x, y = final.sel(dropout=dropout, metric=[leading_metric(results), "function"]).values
         for kind, colour, marker, name in (
             (False, style.BLUE, "o", "both fit"),
@@ -45,5 +48,6 @@ def draw(results: xr.Dataset, tables: Tables) -> Figure:
             ylabel="function distance",
         )
     style.legend(figure)
-    axes[0].set_ylim(0, None)
+    for axis in "xy":
+        style.span(axes[0], 0, axis=axis)
     return figure
