@@ -171,4 +171,7 @@ def test_lessons_go_on_until_the_exam_is_passed_and_a_failure_is_flagged():
         for target in (0, 0.99)
     )
     assert (passed.sizes["update"], failed.sizes["update"]) == (2, 6)
-    assert ["exam" in " ".join(map(str, cell_flags(each))) for each in (passed, failed)] == [False, True]
+    assert ["exam" in " ".join(map(str, cell_flags(each))) for each in (passed, failed)] == [
+        False,
+        True,
+    ]
