@@ -153,6 +153,8 @@ def test_an_answer_says_where_it_does_not_hold(results):
 def test_too_little_evidence_gives_no_verdict(settings):
     few = {"max_rounds": 4, "twins": ["nudge"], "strengths": [0.1], "masks": 2}
     results = leeway.train({"kind": "piecewise"}, **few | settings)
-    answers = target_section(results, figures_in(figures)).answers
+    section = target_section(results, figures_in(figures))
+    assert ("twins" in section.figures) == (not results["blew_up"].all())
+    answers = section.answers
     assert not [lines for lines in answers.values() if lines[0].startswith(("Yes", "No:"))]
     assert tables.causes(results)["seeds"].eq(0).all()

@@ -1,5 +1,6 @@
 """Each run's loss over training."""
 
+import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
@@ -17,7 +18,9 @@ from leeway.training.report.questions import LEARNED
         " panel has the median held-out loss, with dropout off.",
         note_on_curves(results),
     ),
-    when=lambda results, tables: "round_loss" in results,
+    when=lambda results, tables: (
+        "round_loss" in results and np.isfinite(results["round_loss"]).any()
+    ),
     place=20,
     table="summary",
     about=LEARNED,

@@ -19,7 +19,7 @@ from leeway.training.report.questions import CAUSES
         " Distances of exactly 0 do not appear, nor do rounds that most runs never reach.",
         note_on_zero_ends(tables["twins"]) or note_on_zero_ends(most_seeds(tables["twin_gaps"])),
     ),
-    when=lambda results, tables: "twins" in tables and (tables["twins"]["estimate"] > 0).any(),
+    when=lambda results, tables: "twins" in tables and (tables["twin_gaps"]["estimate"] > 0).any(),
     place=80,
     table="twins",
     about=CAUSES,
