@@ -6,6 +6,7 @@ import pandas as pd
 from leeway.report.prose import counted, estimate, listing, number, rows
 from leeway.report.verdict import Finding, verdict
 from leeway.stats.contrasts import simultaneous_means
+from leeway.stats.intervals import FEWEST_SEEDS
 from leeway.sweeps.contrast import Contrast
 from leeway.sweeps.labels import in_words
 from leeway.sweeps.measures import Measure
@@ -31,7 +32,9 @@ def about_a_sweep(found: Summary) -> list[str]:
         label = "" if measure.is_share else "mean " if measure.by_mean else "median "
         lines.append(f"{label}{measure.name}: {values or 'undefined'}")
     summary = "No two points have intervals that lie apart"
-    if apart:
+    if found.table["seeds"].max() < FEWEST_SEEDS:
+        summary = f"It takes {FEWEST_SEEDS} seeds to tell points apart, so they are only described"
+    elif apart:
         summary = f"Some points have intervals that lie apart in {listing(apart, len(apart))}"
     return [f"{summary}, at {in_words(cell)}." if cell else f"{summary}.", *lines]
 

@@ -68,6 +68,11 @@ def test_a_sweep_draws_medians_and_intervals_in_order_of_the_key():
     ]
 
 
+def test_a_sweep_of_few_seeds_claims_no_difference():
+    section = swept([results([1, 1], [1, 1]), results([2, 2], [2, 2])], units=[1, 2])
+    assert section.answers["What changes with units?"][0].startswith("It takes 6 seeds")
+
+
 def test_two_keys_draw_a_heatmap_at_the_typical_cell():
     points = [results(value + SPREAD, SPREAD) for value in (1, 2, 3, 4, np.nan, np.inf)]
     section = swept(points, hidden=["8-8", "4-4", "$a$"], rate=[0.1, 0.01])
