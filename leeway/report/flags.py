@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from leeway.report.prose import listing, readable
-from leeway.store.origins import _boxes, _named, notes
+from leeway.store.origins import as_boxes, named_numbers, notes
 
 _MOST_PLACES, _MOST_VALUES = 4, 6  # that a sentence names, and of one axis in a place
 
@@ -83,11 +83,12 @@ def _places(seeds_at: dict[tuple, tuple], axes: dict[str, list], all_seeds: int)
     cells_of = defaultdict(list)
     for cell, seeds in seeds_at.items():
         cells_of[seeds].append(cell)
-    blocks = [(seeds, *box) for seeds, cells in cells_of.items() for box in _boxes(cells)]
+    blocks = [(seeds, *box) for seeds, cells in cells_of.items() for box in as_boxes(cells)]
     sizes = [prod(map(len, block)) for block in blocks]
     largest = sorted(np.argsort(np.negative(sizes), kind="stable")[:_MOST_PLACES])
     places = [
-        ("every seed" if len(seeds) == all_seeds > 1 else _named("seed", seeds)) + _at(box, axes)
+        ("every seed" if len(seeds) == all_seeds > 1 else named_numbers("seed", seeds))
+        + _at(box, axes)
         for seeds, *box in (blocks[at] for at in largest)
     ]
     rest = sum(sizes) - sum(sizes[at] for at in largest)

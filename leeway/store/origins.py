@@ -79,7 +79,7 @@ def notes(results: xr.Dataset) -> list[str]:
         seed for each in records if each["stage"] == RETRAINED for seed in each["seed"]
     ]:
         found.append(
-            f"The twins of {_named('seed', retrained)} could not share their main runs' rounding,"
+            f"The twins of {named_numbers('seed', retrained)} could not share their main runs' rounding,"
             " so they were compared with main runs that were trained again beside them."
         )
     if fallback := results.attrs.get("fallback"):
@@ -103,11 +103,11 @@ def _records(stage: str, shards: Sequence[xr.Dataset]) -> list[dict[str, Any]]:
     return [
         {"stage": stage} | json.loads(origin) | dict(zip(dims, box, strict=True))
         for origin in sorted(points)
-        for box in _boxes(points[origin])
+        for box in as_boxes(points[origin])
     ]
 
 
-def _boxes(points: Iterable[tuple]) -> list[list[list]]:
+def as_boxes(points: Iterable[tuple]) -> list[list[list]]:
     """Points as products of lists, which do not depend on how they were cut into jobs."""
     ordered = sorted(points)
     if ordered == [()]:
@@ -115,7 +115,7 @@ def _boxes(points: Iterable[tuple]) -> list[list[list]]:
     firsts_by_rest = defaultdict(list)
     for first, group in groupby(ordered, lambda point: point[0]):
         firsts_by_rest[tuple(point[1:] for point in group)].append(first)
-    return [[firsts, *box] for rest, firsts in firsts_by_rest.items() for box in _boxes(rest)]
+    return [[firsts, *box] for rest, firsts in firsts_by_rest.items() for box in as_boxes(rest)]
 
 
 def _place(key: str, value: str, values: list[str], records: list[dict[str, Any]]) -> str:
@@ -128,11 +128,11 @@ def _place(key: str, value: str, values: list[str], records: list[dict[str, Any]
     for record in records:
         if record.get(key) == value and record["stage"] != RETRAINED:
             seeds[record["stage"]] += record["seed"]
-    parts = [f"{stage} of {_named('seed', own)}" for stage, own in seeds.items()]
+    parts = [f"{stage} of {named_numbers('seed', own)}" for stage, own in seeds.items()]
     return f"{name} for {' and '.join(parts)}" if parts else name
 
 
-def _named(noun: str, numbers: Iterable[int]) -> str:
+def named_numbers(noun: str, numbers: Iterable[int]) -> str:
     """Such as "seeds 0 to 3, 7"."""
     ordered = sorted(set(numbers))
     spans = []

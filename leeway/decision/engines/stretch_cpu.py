@@ -29,7 +29,7 @@ def advance(
             followed = None if tangent is None else tangent[own]
             advance(circuit.of(cell), alone, state[own], inputs, draws, followed)
         return
-    record(circuit, cells, state, inputs, noise, tangent, rates=state[:0])
+    record(circuit, cells, state, inputs, noise, tangent, noise[:0])  # with no room for rates
 
 
 def record(
