@@ -79,8 +79,8 @@ def notes(results: xr.Dataset) -> list[str]:
         seed for each in records if each["stage"] == RETRAINED for seed in each["seed"]
     ]:
         found.append(
-            f"The twins of {named_numbers('seed', retrained)} could not share their main runs' rounding,"
-            " so they were compared with main runs that were trained again beside them."
+            f"The twins of {named_numbers('seed', retrained)} could not share their main runs'"
+            " rounding, so they were compared with main runs that were trained again beside them."
         )
     if fallback := results.attrs.get("fallback"):
         found.append(f"Some jobs fell back to plain torch, which is slower. {fallback}")

@@ -175,6 +175,11 @@ class Runs:
     def __len__(self) -> int:
         return len(self.state)
 
+    def split(self, size: int) -> list[Self]:
+        """Views of so many runs at a time."""
+        parts = (getattr(self, field.name).split(size) for field in fields(self))
+        return [type(self)(*part) for part in zip(*parts, strict=True)]
+
     def select(self, rows: Tensor | np.ndarray) -> Self:
         """A copy of some runs."""
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))

@@ -111,18 +111,25 @@ class Trainer:
         inputs, targets = inputs.to(weights.device), targets.to(weights.device)
         problem = self.problem.measuring(inputs, targets)
         order = torch.arange(len(inputs), dtype=torch.int32, device=inputs.device)
-        parts = weights.split(max(16, 2**24 // max(len(order), weights.shape[-1])))
+        parts = weights.split(self._at_once(max(len(order), weights.shape[-1]), on_a_gpu=2**24))
         losses = [self._round(problem, Runs.of(part), order.repeat(len(part), 1)) for part in parts]
         return torch.cat(losses)
 
     def advance(self, runs: Runs) -> Tensor:
         """Train for one round, and return its losses."""
-        order = shuffles(runs.order_keys, runs.rounds, self.problem.row_count)
-        if runs.rows.shape[1]:
-            order = runs.rows.gather(1, order)
-        losses = self._round(self.problem, runs, order)
+        losses = []
+        for part in runs.split(self._at_once(self.problem.row_count, on_a_gpu=2**40)):
+            order = shuffles(part.order_keys, part.rounds, self.problem.row_count)
+            if part.rows.shape[1]:
+                order = part.rows.gather(1, order)
+            losses.append(self._round(self.problem, part, order))
         runs.rounds.add_(1)
-        return losses
+        return torch.cat(losses) if losses[1:] else losses[0]
+
+    def _at_once(self, numbers_a_run: int, on_a_gpu: int) -> int:
+        """Runs to take together. A CPU's should stay in its cache, and a GPU needs few launches."""
+        room = on_a_gpu if self.backend.device.type == "cuda" else 2**20
+        return max(16, 2 * torch.get_num_threads(), room // max(1, numbers_a_run))
 
     def _round(self, problem: Problem | EagerProblem, runs: Runs, order: Tensor) -> Tensor:
         if isinstance(problem, EagerProblem):
