@@ -129,11 +129,23 @@ def _keep_rolled(module: Any, back_branch: Any) -> None:
 
 @inline
 def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
-    """out[:, :LANES] = left @ right. Rows are taken in fours, so there must be a multiple."""
-    for row in range(0, len(left), 4):
-        sums = products(left[row:], (0, 1, 2, 3), right, len(right), zeros(FULL_WIDTH))
-        for k in range(4):
-            store(out, (row + k, 0), sums[k])
+    """out[:, :LANES] = left @ right. It is quickest for a multiple of six rows.
+
+    Their sums fill three quarters of the registers, so that no multiply-add waits for another.
+    """
+    last = len(left) - 1
+    for row in range(0, len(left), 6):
+        rows = (
+            row,
+            min(row + 1, last),
+            min(row + 2, last),
+            min(row + 3, last),
+            min(row + 4, last),
+            min(row + 5, last),
+        )
+        sums = products(left, rows, right, len(right), zeros(FULL_WIDTH))
+        for k in range(6):
+            store(out, (rows[k], 0), sums[k])
 
 
 @inline

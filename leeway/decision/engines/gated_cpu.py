@@ -18,7 +18,7 @@ from leeway.decision.models.network import Cells
 
 _MODES = ["RNN_TANH", "RNN_RELU", "GRU", "LSTM"]
 _TANH, _RELU, _GRU, _LSTM = range(len(_MODES))
-_TRIALS = 32
+_TRIALS = 36
 Row = np.ndarray
 f32 = np.float32
 

@@ -11,7 +11,7 @@ from leeway.compute.kernels.vectors import LANES
 from leeway.decision.engines.stretch_torch import Circuit, noise_of
 from leeway.decision.models.network import Cells
 
-_TRIALS = 64
+_TRIALS = 66
 f32 = np.float32
 
 
@@ -96,7 +96,7 @@ def _advance(
                     _send(rates[step, at + row], x[at + row])
                 if len(tangent):
                     _send_tangent(sent[count + row], sent[row], tangent[cell, at + row])
-            rows = ((2 * count if len(tangent) else count) + 3) // 4 * 4
+            rows = 2 * count if len(tangent) else count
             for panel in range(len(panels)):
                 multiply(received[:, panel * LANES :], sent[:rows], panels[panel])
             for row in range(count):

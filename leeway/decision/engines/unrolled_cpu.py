@@ -65,8 +65,7 @@ def _add_gradients(
     dt: np.float32,
 ) -> None:
     (_, trials, units), width = by_end.shape, rates.shape[-1]
-    rows = (trials + 3) // 4 * 4
-    by_state, by_rate = aligned_zeros(rows, width), aligned_zeros(rows, width)
+    by_state, by_rate = aligned_zeros(trials, width), aligned_zeros(trials, width)
     this_step = aligned_zeros(width, width)
     for seed in range(first, last):
         for trial in range(trials):
