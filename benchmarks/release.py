@@ -60,7 +60,10 @@ def _copy_both(folder: Path) -> list[Path]:
 def _python(copy: Path, *arguments: str) -> str:
     own = {"PYTHONPATH": str(copy), "OMP_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
     command = [sys.executable, *arguments]
-    return subprocess.check_output(command, cwd=copy, env=os.environ | own, text=True)
+    done = subprocess.run(command, cwd=copy, env=os.environ | own, text=True, capture_output=True)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
 
 
 def _seconds(copy: Path, words: list[str]) -> float:
