@@ -133,19 +133,18 @@ def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
 
     Their sums fill three quarters of the registers, so that no multiply-add waits for another.
     """
-    last = len(left) - 1
-    for row in range(0, len(left), 6):
-        rows = (
-            row,
-            min(row + 1, last),
-            min(row + 2, last),
-            min(row + 3, last),
-            min(row + 4, last),
-            min(row + 5, last),
-        )
-        sums = products(left, rows, right, len(right), zeros(FULL_WIDTH))
-        for k in range(6):
-            store(out, (rows[k], 0), sums[k])
+    whole = len(left) // 6 * 6
+    for row in range(0, whole, 6):
+        _multiply_rows(out[row:], left[row:], (0, 1, 2, 3, 4, 5), right)
+    for row in range(whole, len(left), 2):
+        _multiply_rows(out, left, (row, min(row + 1, len(left) - 1)), right)
+
+
+@inline
+def _multiply_rows(out: np.ndarray, left: np.ndarray, rows: tuple, right: np.ndarray) -> None:
+    sums = products(left, rows, right, len(right), zeros(FULL_WIDTH))
+    for k in range(len(rows)):
+        store(out, (rows[k], 0), sums[k])
 
 
 @inline
