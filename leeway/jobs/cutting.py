@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 Item = TypeVar("Item")
-_CPU_JOB_SECONDS = 300  # the full study then makes several jobs for each of 64 cores
+_CPU_JOB_SECONDS = 150  # the full study then makes several jobs for each of 64 cores
 
 
 def blocks(items: Sequence[Item], size: int) -> list[list[Item]]:

@@ -201,15 +201,17 @@ def test_editing_any_function_that_a_job_runs_changes_its_digest(folder, editor)
     ("experiment", "stage"),
     [("training", "train"), ("decision", "simulate"), ("evolution", "evolve")],
 )
-def test_every_engine_counts_though_this_machine_runs_only_some(editor, experiment, stage):
+def test_every_engine_counts_though_this_machine_runs_only_some(folder, editor, experiment, stage):
     pytest.importorskip("triton")
     modules = modules_in(PACKAGE / experiment / "engines")
     engines = [each for each in modules if each.__name__.endswith(("_gpu", "_cpu", "_torch"))]
-    jobs = [job for job in jobs_of(BUILT_IN) if job.stage == stage]
-    evolved = [job for job in jobs if job.subject == "decision/evolved"]
+    study = adding(BUILT_IN, networks=[MODULE] if experiment == "decision" else [])
+    jobs = [job for job in jobs_of(study) if job.stage == stage]
+    users = {"evolved": "decision/evolved", "gated": "decision/module", "unrolled": ":teach"}
     own = defaultdict(list)
     for module in engines:
-        job = (evolved if ".evolved_" in module.__name__ else jobs)[0]
+        user = users.get(module.__name__.rpartition(".")[2].partition("_")[0], "")
+        job = next(job for job in jobs if user in job.subject + job.function)
         for value in vars(module).values():
             if getattr(getattr(value, "fn", value), "__module__", None) == module.__name__:
                 own[job].append(value)
