@@ -45,7 +45,11 @@ def merge(first: xr.Dataset, *others: xr.Dataset) -> xr.Dataset:
 
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
-    encoding = {name: {"_FillValue": None} for name in dataset.coords}
+    encoding: dict[Any, Any] = {name: {"_FillValue": None} for name in dataset.coords}
+    for name, values in dataset.items():
+        # Trained weights hardly shrink, but related genomes do.
+        if values.dtype.kind == "f" and values.nbytes > 2**20 and "weight" not in values.dims:
+            encoding[name] = {"zlib": True, "complevel": 1}
     with replacing(path) as partial:
         try:
             dataset.to_netcdf(partial, engine="netcdf4", encoding=encoding)

@@ -17,7 +17,7 @@ def savable(kind: Class) -> Class:
     return kind
 
 
-def pack(value: object, path: Path) -> None:
+def pack(value: object, path: Path, compressed: bool = False) -> None:
     arrays: list[np.ndarray] = []
 
     def keep(array: Any) -> int:
@@ -45,7 +45,8 @@ def pack(value: object, path: Path) -> None:
 
     outline = np.frombuffer(json.dumps(describe(value)).encode(), np.uint8)
     with path.open("wb") as file:
-        np.savez(file, *arrays, outline=outline)
+        save = np.savez_compressed if compressed else np.savez
+        save(file, *arrays, outline=outline)
 
 
 def unpack(path: Path, device: torch.device) -> Any:

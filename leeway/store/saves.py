@@ -61,7 +61,7 @@ class Saves:
         places = [*self._elsewhere(backend), origins.provenance(**backend.origin())]
         ending = "-end" if ends else ""
         with replacing(Path(f"{self.stem}-{step}{ending}.npz")) as partial:
-            pack((places, state), partial)
+            pack((places, state), partial, compressed=ends)  # only those stay
             seals.seal(partial, self.label)
         self.discard(below=step)
         self._last = time.monotonic()
